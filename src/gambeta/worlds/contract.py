@@ -18,7 +18,6 @@ from typing import Any
 
 import numpy as np
 
-from gambeta.jit import FLOATS, RANDOM_STATE, address_of
 from gambeta.quantity import Quantity
 
 RUNNING = 0
@@ -47,6 +46,8 @@ class CompiledEngine(Engine):
     """Plain functions compiled by Numba. They keep no state, so threads can share them."""
 
     def __init__(self, reset: Callable[..., int], step: Callable[..., int]) -> None:
+        from gambeta.jit import FLOATS, RANDOM_STATE, address_of
+
         self.reset_address = address_of(reset, FLOATS, FLOATS, RANDOM_STATE, FLOATS)
         self.step_address = address_of(step, FLOATS, FLOATS, RANDOM_STATE, FLOATS, FLOATS)
 

@@ -1,0 +1,127 @@
+"""How the ball moves: rolling, bouncing, wandering and leaving the field."""
+
+import math
+
+from gambeta.jit import Pointer, compiled
+from gambeta.worlds.random import normal
+from gambeta.worlds.soccer.collisions import BODY, END_LINE, NOTHING, SIDE_LINE, WALL, first_hit
+from gambeta.worlds.soccer.geometry import angle_of, clip, direction, greater, length, lesser
+from gambeta.worlds.soccer.layout import BODY_TOUCH, CONCEDED, INSTANT, OUT, SCORED, Record
+from gambeta.worlds.soccer.robot import touch
+
+_MAX_BOUNCES = 24
+
+USUAL_PACE = 0.7
+_PACE_DEVIATION = 0.25
+_SWERVE_DEVIATION = 0.6  # rad/s
+_MOOD_SECONDS = 2.0  # how long a pace or a swerve tends to last
+_TURN_BACK = 2.0  # rad/s
+_BRAKING_SECONDS = 0.5
+
+
+@compiled
+def roll(data: Record, state: Record, random: Pointer) -> float:
+    """Move the ball for one slice. Returns how long the robot moves: less if the ball is jammed."""
+    ball, seconds = state.ball, data.slice
+    if ball.launch_speed:
+        if ball.wait <= INSTANT:
+            ball.speed, ball.launch_speed = ball.launch_speed, 0.0
+        ball.wait -= seconds
+    slowing = data.ball.friction * seconds
+    if data.ball.wander and _wander(data, ball, random):
+        slowing = 0.0
+    # It rolls at its mean speed over the slice, which ends it exactly where friction would.
+    speed = ball.speed - 0.5 * slowing
+    if ball.speed < slowing:
+        speed = 0.5 * ball.speed * ball.speed / slowing if ball.speed else 0.0
+    if _may_hit(data, state, speed):
+        seconds, speed = _bounce(data, state, speed)
+    elif speed:
+        _advance(ball, speed * seconds)
+    else:
+        return seconds
+    ball.speed = greater(speed - 0.5 * slowing, 0.0)
+    return seconds
+
+
+@compiled
+def _advance(ball: Record, distance: float) -> None:
+    ball.x += ball.course_x * distance
+    ball.y += ball.course_y * distance
+    ball.moved += distance
+
+
+@compiled
+def _may_hit(data: Record, state: Record, speed: float) -> bool:
+    """A quick test that rules out any collision in most slices."""
+    ball, robot = state.ball, state.robot
+    travel = speed * data.slice + data.ball.radius
+    approach = (abs(robot.velocity_x) + abs(robot.velocity_y) + robot.extent_rate) * data.slice
+    reach = travel + approach + robot.extent + data.robot.radius
+    x, y = ball.x - robot.x, ball.y - robot.y
+    if x * x + y * y <= reach * reach:
+        return True
+    return speed > 0.0 and (
+        data.obstacles.count > 0.0
+        or abs(ball.x) + travel >= data.field.end
+        or abs(ball.y) + travel >= data.field.side
+    )
+
+
+@compiled
+def _bounce(data: Record, state: Record, speed: float) -> tuple[float, float]:
+    """Follow the ball from hit to hit. Returns the robot's seconds and the ball's last speed."""
+    ball, elapsed = state.ball, 0.0
+    for _ in range(_MAX_BOUNCES):
+        velocity_x, velocity_y = ball.course_x * speed, ball.course_y * speed
+        motion = ball.x, ball.y, velocity_x, velocity_y
+        time, what, normal_x, normal_y, closing = first_hit(data, state, motion, elapsed)
+        _advance(ball, speed * time)
+        elapsed += time
+        if what == END_LINE and abs(ball.y) < data.field.post:
+            ball.call = SCORED if ball.x > 0.0 else CONCEDED
+        elif what in (END_LINE, SIDE_LINE):
+            ball.call = OUT
+        if what == NOTHING or ball.call:
+            return data.slice, speed
+        if what == BODY:
+            touch(state.robot, ball, BODY_TOUCH)
+        push = closing * (1.0 + (data.field.wall_bounce if what == WALL else data.ball.bounce))
+        velocity_x, velocity_y = velocity_x + push * normal_x, velocity_y + push * normal_y
+        speed = length(velocity_x, velocity_y)
+        if speed:
+            ball.course_x, ball.course_y = velocity_x / speed, velocity_y / speed
+    return elapsed, 0.0
+
+
+@compiled
+def _wander(data: Record, ball: Record, random: Pointer) -> bool:
+    """Steer a ball that moves by itself. False while it waits, or rolls faster after a touch."""
+    field, top, seconds = data.field, data.ball.wander, data.slice
+    fading = seconds / _MOOD_SECONDS
+    jolt = math.sqrt(2.0 * fading)
+    ball.swerve += _SWERVE_DEVIATION * jolt * normal(random) - fading * ball.swerve
+    ball.pace += _PACE_DEVIATION * jolt * normal(random) + fading * (USUAL_PACE - ball.pace)
+    if not ball.launch_speed:
+        ball.wait -= seconds
+    if ball.speed > top or ball.launch_speed or ball.wait > INSTANT - seconds:
+        return False
+    swerve = ball.swerve
+    if _room_ahead(field, ball, field.margin) <= 0.0:
+        swerve = math.copysign(_TURN_BACK, ball.course_y * ball.x - ball.course_x * ball.y)
+    course = angle_of(ball.course_x, ball.course_y) + swerve * seconds
+    ball.course_x, ball.course_y = direction(course)
+    wanted = top * clip(ball.pace, 0.0, 1.0)
+    speed = clip(wanted, ball.speed - top * seconds, ball.speed + top * seconds)
+    room = _room_ahead(field, ball, lesser(2.0 * data.ball.radius, field.margin))
+    ball.speed = lesser(speed, room / _BRAKING_SECONDS)
+    return True
+
+
+@compiled
+def _room_ahead(field: Record, ball: Record, margin: float) -> float:
+    """How far the ball can roll before it is within `margin` of a line that it is heading for."""
+    gap_x = field.end - margin - ball.x * math.copysign(1.0, ball.course_x)
+    gap_y = field.side - margin - ball.y * math.copysign(1.0, ball.course_y)
+    room = lesser(gap_x / (abs(ball.course_x) + 1e-12), gap_y / (abs(ball.course_y) + 1e-12))
+    return greater(room, 0.0)

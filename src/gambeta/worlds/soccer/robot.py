@@ -1,0 +1,164 @@
+"""What a robot does with its controls: walk, look, kick and dive."""
+
+import math
+
+from gambeta.jit import compiled
+from gambeta.worlds.soccer.geometry import (
+    angle_of,
+    clip,
+    direction,
+    greater,
+    length,
+    lesser,
+    time_to_touch,
+    wrap,
+)
+from gambeta.worlds.soccer.layout import IN_PLAY, INSTANT, KICK_TOUCH, Record
+
+
+@compiled
+def gait(data: Record, controls: Record, noise: tuple[float, ...]) -> tuple[float, float, float]:
+    """The forward, side and turn speeds that the legs achieve in this tick."""
+    body, slip = data.robot, data.noise.motion
+    forward = clip(controls.forward, -body.backward, body.forward)
+    side = clip(controls.side, -body.sideways, body.sideways)
+    turn = clip(controls.turn, -body.turn, body.turn)
+    ahead = greater(forward * body.per_forward, -forward * body.per_backward)
+    aside = side * body.per_sideways
+    effort = ahead * ahead + aside * aside
+    if effort > 1.0:
+        share = 1.0 / math.sqrt(effort)
+        forward *= share
+        side *= share
+    return (
+        forward * (1.0 + slip * noise[0]),
+        side * (1.0 + slip * noise[1]),
+        turn * (1.0 + slip * noise[2]),
+    )
+
+
+@compiled
+def pan_head(data: Record, robot: Record, controls: Record) -> None:
+    """Move the head towards the angle asked for."""
+    camera = data.robot.camera
+    most = camera.pan_speed * data.tick
+    robot.pan = clip(
+        clip(controls.pan, -camera.pan, camera.pan), robot.pan - most, robot.pan + most
+    )
+
+
+@compiled
+def begin_skill(
+    data: Record, robot: Record, ball: Record, controls: Record, noise: tuple[float, ...]
+) -> None:
+    """Start the dive or else the kick that the controls ask for."""
+    if abs(controls.dive) > 0.5:
+        dive = data.robot.dive
+        robot.busy_for = dive.fall_seconds + dive.down_seconds + dive.rise_seconds
+        robot.dive_side = math.copysign(1.0, controls.dive)
+        cosine, sine = direction(robot.heading)
+        robot.dive_x, robot.dive_y = -sine * robot.dive_side, cosine * robot.dive_side
+    elif controls.kick > 0.0:
+        kick = data.robot.kick
+        robot.busy_for = kick.seconds
+        x, y = ball.x - robot.x, ball.y - robot.y
+        if (
+            data.ball.present
+            and ball.call == IN_PLAY
+            and length(x, y) <= kick.reach
+            and abs(wrap(angle_of(x, y) - robot.heading)) <= kick.angle
+        ):
+            ball.course_x, ball.course_y = direction(robot.heading + data.noise.kick * noise[3])
+            strength = greater(1.0 + data.noise.motion * noise[4], 0.0)
+            ball.speed = kick.speed * lesser(controls.kick, 1.0) * strength
+            robot.kicked = 1.0
+            touch(robot, ball, KICK_TOUCH)
+
+
+@compiled
+def touch(robot: Record, ball: Record, how: float) -> None:
+    """Record a touch. A ball that was waiting to be sent off no longer is."""
+    robot.touched = 1.0
+    ball.last_touch, ball.last_touch_x = how, ball.x
+    ball.launch_speed = 0.0
+
+
+@compiled
+def plan_slice(
+    data: Record, state: Record, robot: Record, speeds: tuple[float, float, float]
+) -> None:
+    """Turn, and set the velocities for one slice. The ball may yet stop the move short."""
+    if robot.busy_for > INSTANT:
+        robot.velocity_x = robot.velocity_y = 0.0
+        if robot.dive_side:
+            _plan_dive(data, state, robot)
+        robot.busy_for -= data.slice
+        return
+    forward, side, turn = speeds
+    cosine, sine = direction(robot.heading + 0.5 * data.slice * turn)
+    robot.heading = wrap(robot.heading + data.slice * turn)
+    velocity_x, velocity_y = forward * cosine - side * sine, forward * sine + side * cosine
+    velocity_x = _within(robot.x, velocity_x, data.field.farthest_x, data.slice)
+    velocity_y = _within(robot.y, velocity_y, data.field.farthest_y, data.slice)
+    robot.clearance -= (abs(forward) + abs(side)) * data.slice
+    if robot.clearance < 0.0:
+        share = _free_share(data, state, robot, robot.x, robot.y, velocity_x, velocity_y)
+        velocity_x *= share
+        velocity_y *= share
+    robot.velocity_x, robot.velocity_y = velocity_x, velocity_y
+
+
+@compiled
+def finish_slice(robot: Record, seconds: float) -> None:
+    """Move as planned for this long."""
+    robot.x += robot.velocity_x * seconds
+    robot.y += robot.velocity_y * seconds
+    if robot.dive_side:
+        robot.extent += robot.extent_rate * seconds
+        if robot.busy_for <= INSTANT:
+            robot.dive_side = robot.extent = robot.extent_rate = 0.0
+
+
+@compiled
+def _within(position: float, velocity: float, limit: float, seconds: float) -> float:
+    """The velocity, slowed if it would carry the position past ±limit."""
+    reached = position + velocity * seconds
+    if abs(reached) > limit:
+        return (math.copysign(limit, reached) - position) / seconds
+    return velocity
+
+
+@compiled
+def _plan_dive(data: Record, state: Record, robot: Record) -> None:
+    dive = data.robot.dive
+    until_rising = robot.busy_for - dive.rise_seconds
+    if until_rising <= INSTANT:
+        robot.extent = robot.extent_rate = 0.0
+        return
+    fallen_for = dive.fall_seconds + dive.down_seconds - until_rising + data.slice
+    wanted = dive.reach * lesser(fallen_for / dive.fall_seconds, 1.0)
+    rate = (wanted - robot.extent) / data.slice
+    x, y = robot.x + robot.extent * robot.dive_x, robot.y + robot.extent * robot.dive_y
+    share = _free_share(data, state, robot, x, y, rate * robot.dive_x, rate * robot.dive_y)
+    robot.extent_rate = rate * share
+
+
+@compiled
+def _free_share(
+    data: Record,
+    state: Record,
+    robot: Record,
+    x: float,
+    y: float,
+    velocity_x: float,
+    velocity_y: float,
+) -> float:
+    """The share of a slice for which a disc of the robot can move before an obstacle stops it."""
+    free = data.slice
+    for index in range(int(data.obstacles.count)):
+        other = state.obstacles[index]
+        reach = 2.0 * data.robot.radius
+        free = lesser(free, time_to_touch(x - other.x, y - other.y, velocity_x, velocity_y, reach))
+    if free < data.slice:
+        robot.contact = 1.0
+    return free / data.slice
