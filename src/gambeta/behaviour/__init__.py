@@ -1,0 +1,1 @@
+"""Behaviours: the state machine, its file, and the runtime that runs it."""
