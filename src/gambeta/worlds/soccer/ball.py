@@ -2,11 +2,15 @@
 
 import math
 
-from gambeta.jit import Pointer, compiled
-from gambeta.worlds.random import normal
+import numpy as np
+
+from gambeta.jit import compiled
 from gambeta.worlds.soccer.collisions import BODY, END_LINE, NOTHING, SIDE_LINE, WALL, first_hit
-from gambeta.worlds.soccer.geometry import angle_of, clip, direction, greater, length, lesser
+from gambeta.worlds.soccer.geometry import clip, direction, length
+from gambeta.worlds.soccer.intrinsics import seldom
+from gambeta.worlds.soccer.lanes import greater, lesser
 from gambeta.worlds.soccer.layout import BODY_TOUCH, CONCEDED, INSTANT, OUT, SCORED, Record
+from gambeta.worlds.soccer.noise import gaussians
 from gambeta.worlds.soccer.robot import touch
 
 _MAX_BOUNCES = 24
@@ -20,20 +24,23 @@ _BRAKING_SECONDS = 0.5
 
 
 @compiled
-def roll(data: Record, state: Record, random: Pointer) -> float:
+def roll(data: Record, state: Record, draw: np.uint64) -> float:
     """Move the ball for one slice. Returns how long the robot moves: less if the ball is jammed."""
     ball, seconds = state.ball, data.slice
-    if ball.launch_speed:
+    if ball.waiting:
         if ball.wait <= INSTANT:
-            ball.speed, ball.launch_speed = ball.launch_speed, 0.0
+            ball.speed, ball.waiting = ball.launch_speed, 0.0
         ball.wait -= seconds
     slowing = data.ball.friction * seconds
-    if data.ball.wander and _wander(data, ball, random):
+    if data.ball.wander and _wander(data, ball, draw):
         slowing = 0.0
     # It rolls at its mean speed over the slice, which ends it exactly where friction would.
     speed = ball.speed - 0.5 * slowing
-    if ball.speed < slowing:
-        speed = 0.5 * ball.speed * ball.speed / slowing if ball.speed else 0.0
+    if not ball.speed:
+        speed = 0.0
+    elif ball.speed < slowing:
+        seldom()
+        speed = 0.5 * ball.speed * ball.speed / slowing
     if _may_hit(data, state, speed):
         seconds, speed = _bounce(data, state, speed)
     elif speed:
@@ -95,33 +102,33 @@ def _bounce(data: Record, state: Record, speed: float) -> tuple[float, float]:
 
 
 @compiled
-def _wander(data: Record, ball: Record, random: Pointer) -> bool:
-    """Steer a ball that moves by itself. False while it waits, or rolls faster after a touch."""
+def _wander(data: Record, ball: Record, draw: np.uint64) -> bool:
+    """Steer a ball that moves by itself. False if it rolls faster, after a touch or a launch."""
     field, top, seconds = data.field, data.ball.wander, data.slice
-    fading = seconds / _MOOD_SECONDS
+    swerve, wanted = ball.swerve, top * clip(ball.pace, 0.0, 1.0)
+    fading, noise = seconds * (1 / _MOOD_SECONDS), gaussians(draw)
     jolt = math.sqrt(2.0 * fading)
-    ball.swerve += _SWERVE_DEVIATION * jolt * normal(random) - fading * ball.swerve
-    ball.pace += _PACE_DEVIATION * jolt * normal(random) + fading * (USUAL_PACE - ball.pace)
-    if not ball.launch_speed:
-        ball.wait -= seconds
-    if ball.speed > top or ball.launch_speed or ball.wait > INSTANT - seconds:
+    ball.swerve += _SWERVE_DEVIATION * jolt * noise[0] - fading * ball.swerve
+    ball.pace += _PACE_DEVIATION * jolt * noise[1] + fading * (USUAL_PACE - ball.pace)
+    if ball.speed > top or ball.waiting:
         return False
-    swerve = ball.swerve
-    if _room_ahead(field, ball, field.margin) <= 0.0:
-        swerve = math.copysign(_TURN_BACK, ball.course_y * ball.x - ball.course_x * ball.y)
-    course = angle_of(ball.course_x, ball.course_y) + swerve * seconds
-    ball.course_x, ball.course_y = direction(course)
-    wanted = top * clip(ball.pace, 0.0, 1.0)
-    speed = clip(wanted, ball.speed - top * seconds, ball.speed + top * seconds)
-    room = _room_ahead(field, ball, lesser(2.0 * data.ball.radius, field.margin))
-    ball.speed = lesser(speed, room / _BRAKING_SECONDS)
+    x, y = ball.course_x, ball.course_y
+    if lesser(*_gaps_ahead(field, ball)) < field.margin:
+        swerve = math.copysign(_TURN_BACK, y * ball.x - x * ball.y)
+    cosine, sine = direction(swerve * seconds)
+    ball.course_x, ball.course_y = x * cosine - y * sine, x * sine + y * cosine
+    ball.speed = clip(wanted, ball.speed - top * seconds, ball.speed + top * seconds)
+    gap = lesser(*_gaps_ahead(field, ball))
+    if gap < ball.speed * _BRAKING_SECONDS + data.ball.radius:
+        seldom()
+        ball.speed = greater(gap - data.ball.radius, 0.0) / _BRAKING_SECONDS
     return True
 
 
 @compiled
-def _room_ahead(field: Record, ball: Record, margin: float) -> float:
-    """How far the ball can roll before it is within `margin` of a line that it is heading for."""
-    gap_x = field.end - margin - ball.x * math.copysign(1.0, ball.course_x)
-    gap_y = field.side - margin - ball.y * math.copysign(1.0, ball.course_y)
-    room = lesser(gap_x / (abs(ball.course_x) + 1e-12), gap_y / (abs(ball.course_y) + 1e-12))
-    return greater(room, 0.0)
+def _gaps_ahead(field: Record, ball: Record) -> tuple[float, float]:
+    """How far the ball is from the end line and the side line that it is heading for."""
+    return (
+        field.end - ball.x * math.copysign(1.0, ball.course_x),
+        field.side - ball.y * math.copysign(1.0, ball.course_y),
+    )

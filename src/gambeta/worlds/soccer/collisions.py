@@ -3,7 +3,8 @@
 import math
 
 from gambeta.jit import compiled
-from gambeta.worlds.soccer.geometry import greater, length, time_to_touch
+from gambeta.worlds.soccer.geometry import length, time_to_touch
+from gambeta.worlds.soccer.lanes import greater
 from gambeta.worlds.soccer.layout import Record
 
 Hit = tuple[float, float, float, float, float]

@@ -1,13 +1,10 @@
 """The soccer world's `reset` and `step`."""
 
-from typing import Any
-
-from numba.extending import intrinsic
-
 from gambeta.jit import Pointer
 from gambeta.worlds.contract import FAILED, REPOSITIONED, RUNNING
 from gambeta.worlds.random import bits
 from gambeta.worlds.soccer.ball import roll
+from gambeta.worlds.soccer.intrinsics import view
 from gambeta.worlds.soccer.layout import CONTROLS, DATA, IN_PLAY, INSTANT, READINGS, STATE
 from gambeta.worlds.soccer.noise import gaussians
 from gambeta.worlds.soccer.perception import observe
@@ -15,19 +12,9 @@ from gambeta.worlds.soccer.placement import draw_start, restart
 from gambeta.worlds.soccer.robot import begin_skill, finish_slice, gait, pan_head, plan_slice
 
 
-@intrinsic
-def _view(_: Any, buffer: Any, layout: Any) -> Any:
-    """The buffer as a record of this layout. Nothing is copied."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], context.get_value_type(layout.dtype))
-
-    return layout.dtype(buffer, layout), generate
-
-
 def reset(constants: Pointer, memory: Pointer, random: Pointer, readings: Pointer) -> int:
     """Start an episode."""
-    data, state, out = _view(constants, DATA), _view(memory, STATE), _view(readings, READINGS)
+    data, state, out = view(constants, DATA), view(memory, STATE), view(readings, READINGS)
     if not draw_start(data, state, random):
         return FAILED
     for index in range(int(data.obstacles.count)):
@@ -41,8 +28,8 @@ def step(
     constants: Pointer, memory: Pointer, random: Pointer, commands: Pointer, readings: Pointer
 ) -> int:
     """Advance one tick."""
-    data, state = _view(constants, DATA), _view(memory, STATE)
-    robot, ball, controls = state.robot, state.ball, _view(commands, CONTROLS)
+    data, state = view(constants, DATA), view(memory, STATE)
+    robot, ball, controls = state.robot, state.ball, view(commands, CONTROLS)
     restarting = ball.call != IN_PLAY
     robot.contact = robot.touched = robot.kicked = 0.0
     noise = gaussians(bits(random))
@@ -52,11 +39,11 @@ def step(
     speeds = gait(data, controls, noise)
     for _ in range(int(data.slices)):
         plan_slice(data, state, robot, speeds)
-        seconds = data.slice
+        seconds, draw = data.slice, bits(random)
         if data.ball.present and ball.call == IN_PLAY:
-            seconds = roll(data, state, random)
+            seconds = roll(data, state, draw)
         finish_slice(robot, seconds)
     if restarting:
         restart(data, state)
-    observe(data, state, robot, random, _view(readings, READINGS))
+    observe(data, state, robot, random, view(readings, READINGS))
     return REPOSITIONED if restarting else RUNNING

@@ -2,75 +2,78 @@
 
 import math
 
-import numpy as np
-
 from gambeta.jit import compiled
+from gambeta.worlds.soccer.lanes import (
+    Numbers,
+    fma,
+    greater,
+    lesser,
+    magnitude,
+    root,
+    rounded,
+    with_sign,
+)
 
 NEVER = math.inf
 _BELOW_PI = math.nextafter(math.pi, 0)
 _GRAZING = 1e-10
 
-
-@compiled
-def lesser(one: float, other: float) -> float:
-    """`min` in one instruction: the built-in spends more on NaN."""
-    return one if one < other else other
-
-
-@compiled
-def greater(one: float, other: float) -> float:
-    """`max` in one instruction."""
-    return one if one > other else other
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(8))
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(8))
+_ARCTANGENT = (
+    *(0.999999301, -0.3332971071, 0.1994472169, -0.1389879606),
+    *(0.0961561064, -0.0555312212, 0.0215870511, -0.0039752231),
+)
+"""atan(x) / x as a polynomial in x², fitted for the least worst error from 0 to 1."""
 
 
 @compiled
-def clip(value: float, low: float, high: float) -> float:
+def clip(value: Numbers, low: Numbers, high: Numbers) -> Numbers:
     """The nearest number from `low` to `high`."""
     return lesser(greater(value, low), high)
 
 
 @compiled
-def length(x: float, y: float) -> float:
+def length(x: Numbers, y: Numbers) -> Numbers:
     """The length of a vector."""
-    return math.sqrt(x * x + y * y)
+    return root(fma(x, x, y * y))
 
 
 @compiled
-def wrap(angle: float) -> float:
+def wrap(angle: Numbers) -> Numbers:
     """The same angle in [-π, π)."""
-    turns = np.floor(angle * (1 / math.tau) + 0.5)
-    return clip(angle - math.tau * turns, -math.pi, _BELOW_PI)
+    turns = rounded(angle * (1 / math.tau))
+    return clip(fma(turns, -math.tau, angle), -math.pi, _BELOW_PI)
 
 
 @compiled
-def direction(angle: float) -> tuple[float, float]:
-    """The cosine and sine, within 1e-8: Taylor series about the nearest multiple of π."""
-    half_turns = np.rint(angle * (1 / math.pi))
-    sign = 1.0 - 2.0 * abs(half_turns - 2.0 * np.rint(0.5 * half_turns))
-    rest = angle - math.pi * half_turns
+def direction(angle: Numbers) -> tuple[Numbers, Numbers]:
+    """The cosine and sine, within 1e-9: Taylor series about the nearest multiple of π."""
+    half_turns = rounded(angle * (1 / math.pi))
+    sign = fma(magnitude(fma(rounded(0.5 * half_turns), -2.0, half_turns)), -2.0, 1.0)
+    rest = fma(half_turns, -math.pi, angle)
     z = rest * rest
-    z2 = z * z
-    cosine = (1.0 - z * (1 / 2)) + z2 * (1 / 24 - z * (1 / 720))
-    cosine += z2 * z2 * ((1 / 40320 - z * (1 / 3628800)) + z2 * (1 / 479001600))
-    sine = (1.0 - z * (1 / 6)) + z2 * (1 / 120 - z * (1 / 5040))
-    sine += z2 * z2 * ((1 / 362880 - z * (1 / 39916800)) + z2 * (1 / 6227020800))
-    return sign * cosine, sign * rest * sine
+    return sign * _series(z, _COSINE), sign * rest * _series(z, _SINE)
 
 
 @compiled
-def angle_of(x: float, y: float) -> float:
-    """`atan2(y, x)` within 5e-8, by Abramowitz and Stegun's polynomial 4.4.49."""
-    across, up = abs(x), abs(y)
+def angle_of(x: Numbers, y: Numbers) -> Numbers:
+    """`atan2(y, x)` within 5e-8."""
+    across, up = magnitude(x), magnitude(y)
     slope = lesser(across, up) / greater(greater(across, up), 1e-300)
-    z = slope * slope
-    z2 = z * z
-    z4 = z2 * z2
-    low = (1.0 - 0.3333314528 * z) + z2 * (0.1999355085 - 0.1420889944 * z)
-    high = (0.1065626393 - 0.0752896400 * z) + z2 * (0.0429096138 - 0.0161657367 * z)
-    octant = slope * (low + z4 * (high + 0.0028662257 * z4))
+    from_diagonal = fma(slope, _series(slope * slope, _ARCTANGENT), -math.pi / 4)
     # Reflections by sign, where branches would be mispredicted.
-    from_vertical = math.pi / 4 + math.copysign(math.pi / 4 - octant, across - up)
-    return math.copysign(math.pi / 2 - math.copysign(from_vertical, x), y)
+    from_vertical = math.pi / 4 + with_sign(from_diagonal, across - up)
+    return with_sign(math.pi / 2 - with_sign(from_vertical, x), y)
+
+
+@compiled
+def _series(z: Numbers, terms: tuple[float, ...]) -> Numbers:
+    """A polynomial of eight terms by Estrin's scheme, whose parts need not wait for each other."""
+    z2 = z * z
+    low = fma(fma(terms[3], z, terms[2]), z2, fma(terms[1], z, terms[0]))
+    high = fma(fma(terms[7], z, terms[6]), z2, fma(terms[5], z, terms[4]))
+    return fma(high, z2 * z2, low)
 
 
 @compiled

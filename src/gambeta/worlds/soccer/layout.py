@@ -98,7 +98,7 @@ BALL = _record(
     [
         *("x", "y", "speed"),
         *("course_x", "course_y"),  # the unit vector along which it rolls
-        *("wait", "launch_speed"),  # seconds until it is sent off, and how fast
+        *("waiting", "wait", "launch_speed"),  # whether it is yet to be sent off, when, how fast
         *("swerve", "pace"),  # a wandering ball's rate of turn, and share of its top speed
         *("moved", "last_touch", "last_touch_x"),
         "call",  # IN_PLAY, or what the referee saw

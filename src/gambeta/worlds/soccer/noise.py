@@ -34,8 +34,8 @@ def gaussians(draw: np.uint64) -> tuple[float, ...]:
 
 @compiled
 def happens(draw: np.uint64, chance: float) -> bool:
-    """True with this chance. It reads the top 24 bits, which the first four Gaussians do not."""
-    return np.int64(draw >> np.uint64(40)) < np.int64(chance * 2.0**24)
+    """True with this chance. It reads the top 14 bits, which the first five Gaussians do not."""
+    return int(np.int64(draw >> np.uint64(50))) < int(chance * 2.0**14 + 0.5)
 
 
 @compiled

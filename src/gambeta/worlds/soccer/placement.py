@@ -5,7 +5,8 @@ import math
 from gambeta.jit import Pointer, compiled
 from gambeta.worlds.random import uniform
 from gambeta.worlds.soccer.ball import USUAL_PACE
-from gambeta.worlds.soccer.geometry import angle_of, clip, direction, greater, length, wrap
+from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length, wrap
+from gambeta.worlds.soccer.lanes import greater
 from gambeta.worlds.soccer.layout import IN_PLAY, NO_TOUCH, OUT, Record
 from gambeta.worlds.soccer.ranges import MAX_TRIES
 
@@ -92,6 +93,6 @@ def _send(data: Record, ball: Record, random: Pointer) -> None:
     ball.wait, ball.pace = _drawn(random, start.delay), USUAL_PACE
     speed = _drawn(random, start.speed)
     if ball.wait:
-        ball.launch_speed = speed
+        ball.waiting, ball.launch_speed = 1.0, speed
     else:
         ball.speed = speed

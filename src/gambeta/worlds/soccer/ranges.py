@@ -54,8 +54,8 @@ def _check_room(settings: Soccer) -> None:
 
     def spots(place: Place, lane: int = 0, lanes: int = 1) -> np.ndarray:
         assert place.x and place.y
-        edges = np.linspace(*place.y, lanes + 1)[lane : lane + 2]
-        return generator.uniform(*place.x, _TRIALS) + 1j * generator.uniform(*edges, _TRIALS)
+        low, high = np.linspace(*place.y, lanes + 1)[lane : lane + 2]
+        return generator.uniform(*place.x, _TRIALS) + 1j * generator.uniform(low, high, _TRIALS)
 
     def apart(pairs: list[tuple[np.ndarray, np.ndarray]], distance: float) -> np.ndarray:
         return np.all([abs(one - other) >= distance for one, other in pairs], axis=0)

@@ -3,16 +3,9 @@
 import math
 
 from gambeta.jit import compiled
-from gambeta.worlds.soccer.geometry import (
-    angle_of,
-    clip,
-    direction,
-    greater,
-    length,
-    lesser,
-    time_to_touch,
-    wrap,
-)
+from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length, time_to_touch, wrap
+from gambeta.worlds.soccer.intrinsics import seldom
+from gambeta.worlds.soccer.lanes import greater, lesser
 from gambeta.worlds.soccer.layout import IN_PLAY, INSTANT, KICK_TOUCH, Record
 
 
@@ -26,7 +19,8 @@ def gait(data: Record, controls: Record, noise: tuple[float, ...]) -> tuple[floa
     ahead = greater(forward * body.per_forward, -forward * body.per_backward)
     aside = side * body.per_sideways
     effort = ahead * ahead + aside * aside
-    if effort > 1.0:
+    if effort > 1.0 + 1e-12:
+        seldom()
         share = 1.0 / math.sqrt(effort)
         forward *= share
         side *= share
@@ -56,8 +50,7 @@ def begin_skill(
         dive = data.robot.dive
         robot.busy_for = dive.fall_seconds + dive.down_seconds + dive.rise_seconds
         robot.dive_side = math.copysign(1.0, controls.dive)
-        cosine, sine = direction(robot.heading)
-        robot.dive_x, robot.dive_y = -sine * robot.dive_side, cosine * robot.dive_side
+        robot.dive_x, robot.dive_y = direction(robot.heading + robot.dive_side * math.pi / 2)
     elif controls.kick > 0.0:
         kick = data.robot.kick
         robot.busy_for = kick.seconds
@@ -80,14 +73,14 @@ def touch(robot: Record, ball: Record, how: float) -> None:
     """Record a touch. A ball that was waiting to be sent off no longer is."""
     robot.touched = 1.0
     ball.last_touch, ball.last_touch_x = how, ball.x
-    ball.launch_speed = 0.0
+    ball.waiting = 0.0
 
 
 @compiled
 def plan_slice(
     data: Record, state: Record, robot: Record, speeds: tuple[float, float, float]
 ) -> None:
-    """Turn, and set the velocities for one slice. The ball may yet stop the move short."""
+    """Set the velocities for one slice, and then turn. The ball may yet stop the move short."""
     if robot.busy_for > INSTANT:
         robot.velocity_x = robot.velocity_y = 0.0
         if robot.dive_side:
@@ -95,13 +88,13 @@ def plan_slice(
         robot.busy_for -= data.slice
         return
     forward, side, turn = speeds
-    cosine, sine = direction(robot.heading + 0.5 * data.slice * turn)
+    cosine, sine = direction(robot.heading)
     robot.heading = wrap(robot.heading + data.slice * turn)
     velocity_x, velocity_y = forward * cosine - side * sine, forward * sine + side * cosine
     velocity_x = _within(robot.x, velocity_x, data.field.farthest_x, data.slice)
     velocity_y = _within(robot.y, velocity_y, data.field.farthest_y, data.slice)
     robot.clearance -= (abs(forward) + abs(side)) * data.slice
-    if robot.clearance < 0.0:
+    if data.obstacles.count and robot.clearance < 0.0:
         share = _free_share(data, state, robot, robot.x, robot.y, velocity_x, velocity_y)
         velocity_x *= share
         velocity_y *= share
@@ -124,6 +117,7 @@ def _within(position: float, velocity: float, limit: float, seconds: float) -> f
     """The velocity, slowed if it would carry the position past ±limit."""
     reached = position + velocity * seconds
     if abs(reached) > limit:
+        seldom()
         return (math.copysign(limit, reached) - position) / seconds
     return velocity
 

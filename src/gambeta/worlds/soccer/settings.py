@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
 
 def _span(value: object) -> Span:
-    ends = value if isinstance(value, list | tuple) else [value, value]
+    ends: Any = value if isinstance(value, list | tuple) else [value, value]
     if len(ends) != 2 or not all(
         isinstance(end, int | float) and not isinstance(end, bool) and abs(end) <= LARGEST
         for end in ends
