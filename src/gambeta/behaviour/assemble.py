@@ -45,6 +45,11 @@ def probe(machine: str, index: int) -> Name:
     return local(machine, f"@holds.{index}", boolean=True)
 
 
+def taken(machine: str, index: int) -> Name:
+    """As `probe`, but true from the first tick on which the machine followed that guard."""
+    return local(machine, f"@taken.{index}", boolean=True)
+
+
 def atoms(guard: Expression) -> Iterable[Expression]:
     """The tests that `and`, `or` and `not` join in a guard."""
     if isinstance(guard, Apply) and guard.op in ("and", "or", "not"):
@@ -88,7 +93,8 @@ class Layout:
         self._reserve(*(step.target.name for step in self.plan.sensing))
         if probes:
             for name, machine in behaviour.machines.items():
-                self._reserve(*(probe(name, n).name for n in range(len(guards(machine)))))
+                for index in range(len(guards(machine))):
+                    self._reserve(probe(name, index).name, taken(name, index).name)
         # The main machine has no caller to give it its arguments.
         defaults = [Assign(local(behaviour.main.name, n), v) for n, v in behaviour.main.arguments]
         self.programs[kernel.SENSING] = defaults + self.plan.sensing
@@ -154,6 +160,7 @@ class _Writer:
         self._plan = layout.plan
         self._operands: dict[Expression, int] = {}
         self._states: dict[str, int] = {}
+        self._taken: list[int] = []
         self.code = [machines, len(constants), layout.first_constant, *[0] * machines]
         self.coefficients = [Coefficient(number.value, number) for number in constants]
 
@@ -161,8 +168,9 @@ class _Writer:
         self._operands = self._layout.operands[machine.name]
         self._states = {state.name: index for index, state in enumerate(machine.states)}
         probes = stay = self._put(kernel.STAY)
+        self._taken = self._taken_slots(machine) if self._layout.probes else []
         last = self._block((machine.otherwise,), stay) if machine.otherwise else stay
-        states = [self._state(state, last) for state in machine.states]
+        states = [self._state(state, last) for state in reversed(machine.states)][::-1]
         has_own = any(state.transitions for state in machine.states)
         common = self._block(machine.transitions, self._put(kernel.TRY_OWN) if has_own else last)
         if self._layout.probes:
@@ -178,6 +186,10 @@ class _Writer:
             len(states),
             *states,
         )
+
+    def _taken_slots(self, machine: Machine) -> list[int]:
+        count = len(guards(machine))
+        return [self._layout.slots[taken(machine.name, index).name] for index in range(count)]
 
     def _put(self, *words: int) -> int:
         position = len(self.code)
@@ -219,7 +231,11 @@ class _Writer:
             if isinstance(item, str):
                 onward = self._put(kernel.GO, self._states[item], onward)
             else:
-                onward = self._guard(item.guard, self._block(item.then, onward), onward)
+                then = self._block(item.then, onward)
+                if self._taken:
+                    # Guards are met here in exactly the reverse of the order that counts them.
+                    then = self._put(kernel.MARK, self._taken.pop(), 1, then)
+                onward = self._guard(item.guard, then, onward)
         return onward
 
     def _guard(self, guard: Expression, holds: int, fails: int) -> int:

@@ -172,7 +172,7 @@ class Plan:
             self.allowed[name] = local(name, "@allowed", boolean=True)
             self.sensing.append(Assign(self.allowed[name], allowed, origin))
         controls = {quantity.name: quantity for quantity in self.behaviour.controls}
-        program += [Assign(control(n), _fitted(v, controls[n]), origin) for n, v in action.controls]
+        program += [Assign(control(n), fitted_to(v, controls[n]), origin) for n, v in action.controls]
         self.performing[name] = program
 
 
@@ -187,7 +187,7 @@ def _reads(action: Action, variable: Name) -> bool:
     return any(variable.name in names(value) for _, value in action.controls)
 
 
-def _fitted(value: Expression, quantity: Quantity) -> Expression:
+def fitted_to(value: Expression, quantity: Quantity) -> Expression:
     """`value` made valid for a control: whole if it must be, and within bounds."""
     low, high = quantity.bounds
     if isinstance(value, Label):
@@ -211,7 +211,7 @@ def _mask_entries(behaviour: Behaviour) -> tuple[int, dict[str, int]]:
         entries = {}
         for name, action in behaviour.actions.items():
             value = action.controls[0][1] if action.controls else Number(choice.rest)
-            fitted = _fitted(Lowering().lower(value, ""), choice)
+            fitted = fitted_to(Lowering().lower(value, ""), choice)
             if isinstance(fitted, Label):
                 entries[name] = int(fitted.position - low)
             elif isinstance(fitted, Number):
