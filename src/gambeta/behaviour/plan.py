@@ -172,7 +172,9 @@ class Plan:
             self.allowed[name] = local(name, "@allowed", boolean=True)
             self.sensing.append(Assign(self.allowed[name], allowed, origin))
         controls = {quantity.name: quantity for quantity in self.behaviour.controls}
-        program += [Assign(control(n), fitted_to(v, controls[n]), origin) for n, v in action.controls]
+        program += [
+            Assign(control(n), fitted_to(v, controls[n]), origin) for n, v in action.controls
+        ]
         self.performing[name] = program
 
 

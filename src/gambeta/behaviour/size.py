@@ -93,3 +93,11 @@ def derived_read(derived: Mapping[str, Derived], expressions: Iterable[Expressio
         if name in read:
             read.update(names(derived[name].value))
     return [name for name in derived if name in read]
+
+
+def sensors_read(behaviour: Behaviour) -> list[str]:
+    """The input sensors that a behaviour reads, in their own order."""
+    run = expressions_run(behaviour)
+    run += [behaviour.derived[name].value for name in derived_read(behaviour.derived, run)]
+    read = {name for expression in run for name in names(expression)}
+    return [sensor.name for sensor in behaviour.sensors if sensor.name in read]

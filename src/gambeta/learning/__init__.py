@@ -1,0 +1,1 @@
+"""Learners, and the rollouts that score what they find."""

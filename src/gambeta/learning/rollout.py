@@ -1,0 +1,157 @@
+"""The one loop that plays episodes, for any policy on any world."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gambeta.behaviour.kernel import FIRST_MACHINE, SLOTS, STATE, UNCHOSEN
+from gambeta.jit import Pointer, call, compiled, kernel, pointer
+from gambeta.task.engines import Blueprint, Engines
+from gambeta.task.episode import (
+    OUTCOME,
+    RETURN,
+    SCENARIO,
+    STEPS,
+    VIOLATED,
+    Rig,
+    advance,
+    begin_episode,
+    decide,
+    must_choose,
+)
+from gambeta.worlds.contract import FAILED, RUNNING
+
+DIRECT, GAVE_UP = -2, -3
+"""What a chooser returns if it has set the controls itself, or if it failed."""
+
+EPISODE = np.dtype(
+    [(name, float) for name in ("total", "outcome", "violated", "steps", "scenario")]
+)
+"""What is kept of every episode."""
+
+_NO_COLUMNS = np.zeros(0, np.int64)
+_GOING_ON = np.zeros(1, np.int64)
+# Keeps two threads' slots out of each other's cache lines.
+_PADDING = 16
+
+
+class Chooser(Protocol):
+    """A policy that is not a machine: it picks one of the main machine's states on each tick.
+
+    Its C function takes `(code, slots, shape, weights, random)`.
+    """
+
+    shape: np.ndarray
+    weights: np.ndarray
+
+    def address(self) -> int:
+        """The function's address in this process."""
+
+
+class Players(NamedTuple):
+    """Several assembled machines. Row `i` of `starts` is where machine `i` begins in each array."""
+
+    code: np.ndarray
+    numbers: np.ndarray
+    starts: np.ndarray
+
+
+class Played(NamedTuple):
+    """Episodes in the order asked for.
+
+    Attributes:
+        ticks: If recording, the chosen slots after each decision and at each episode's end.
+    """
+
+    episodes: np.ndarray
+    ticks: np.ndarray
+
+
+def play(
+    engines: Engines,
+    blueprint: Blueprint,
+    players: Players,
+    seeds: np.ndarray,
+    span: Sequence[int],
+    chooser: Chooser | None = None,
+    columns: np.ndarray = _NO_COLUMNS,
+    stop: np.ndarray = _GOING_ON,
+) -> Played:
+    """Play a span of the episodes that pair each player in turn with every seed."""
+    rig = engines.rig(blueprint)
+    first, last = span
+    episodes = np.zeros((last - first, len(EPISODE)))
+    slots = np.zeros(rig.size + _PADDING)
+    random = np.zeros(_PADDING, np.uint64)
+    policy = (chooser.address(), chooser.shape, chooser.weights) if chooser else (0, stop, slots)
+    recorded = []
+    while first < last and not stop[0]:
+        ticks = np.empty((rig.limit + 4096 if len(columns) else 0, len(columns)))
+        results = episodes[len(episodes) - (last - first) :]
+        played, rows, failed = _play(
+            rig, *players, seeds, first, results, slots, random, *policy, columns, ticks, stop
+        )
+        if failed:
+            raise engines.failure(blueprint, slots, seeds[(first + played) % len(seeds)])
+        recorded.append(ticks[:rows])
+        first += played
+    return Played(episodes.view(EPISODE)[:, 0], np.concatenate(recorded or [np.zeros((0, 0))]))
+
+
+@compiled
+def _record(slots: Pointer, columns: np.ndarray, ticks: np.ndarray, row: int) -> int:
+    for column in range(len(columns)):
+        ticks[row, column] = slots[columns[column]]
+    return row + 1 if len(columns) else 0
+
+
+@kernel
+def _play(
+    rig: Rig,
+    all_code: np.ndarray,
+    all_numbers: np.ndarray,
+    starts: np.ndarray,
+    seeds: np.ndarray,
+    first: int,
+    episodes: np.ndarray,
+    buffer: np.ndarray,
+    random_states: np.ndarray,
+    chooser: int,
+    shape: np.ndarray,
+    weights: np.ndarray,
+    columns: np.ndarray,
+    ticks: np.ndarray,
+    stop: np.ndarray,
+) -> tuple[int, int, bool]:
+    """Returns the episodes played, the rows recorded, and whether the next episode failed."""
+    slots, random = pointer(buffer, 0), pointer(random_states, 0)
+    row = 0
+    for index in range(len(episodes)):
+        if stop[0] or (len(columns) and row + rig.limit >= len(ticks)):
+            return index, row, False
+        player, seed = (first + index) // len(seeds), seeds[(first + index) % len(seeds)]
+        code = pointer(all_code, starts[player, 0])
+        numbers = pointer(all_numbers, starts[player, 1])
+        # A chooser draws from a stream of its own, so that it leaves the world's noise alone.
+        random[1] = np.uint64(seed) << np.uint64(32)
+        status = begin_episode(rig, code, numbers, slots, random, seed)
+        while status == RUNNING:
+            chosen = UNCHOSEN
+            if chooser and must_choose(rig, code, slots):
+                policy = (code, slots, pointer(shape, 0), pointer(weights, 0), pointer(random, 1))
+                chosen = call(chooser, policy)
+            elif slots[rig.waiting] != 0.0 and slots[rig.episode + STEPS] > 0.0:
+                chosen = int(slots[code[code[FIRST_MACHINE] + SLOTS] + STATE])
+            if chosen == GAVE_UP:
+                return index, row, True
+            if chosen != DIRECT:
+                decide(rig, code, numbers, slots, chosen)
+            row = _record(slots, columns, ticks, row)
+            status = advance(rig, slots, random)
+        if status == FAILED:
+            return index, row, True
+        row = _record(slots, columns, ticks, row)
+        for column, slot in enumerate((RETURN, OUTCOME, VIOLATED, STEPS, SCENARIO)):
+            episodes[index, column] = slots[rig.episode + slot]
+    return len(episodes), row, False
