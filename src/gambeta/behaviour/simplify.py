@@ -53,9 +53,10 @@ def pruned(machine: Machine, skippable: set[str], kept: frozenset[str] = frozens
     }
     has_own = any(state.transitions for state in states.values())
     common, otherwise = trimmed(machine.transitions, None if has_own else last), machine.otherwise
-    if common and isinstance(common[-1], str) and common[-1] not in skippable and not kept:
+    final = common[-1] if common else None
+    if isinstance(final, str) and final not in skippable and not kept:
         states = {name: state._replace(transitions=()) for name, state in states.items()}
-        common, otherwise, has_own = common[:-1], common[-1], False
+        common, otherwise, has_own = common[:-1], final, False
 
     reached = list(dict.fromkeys([*targets(common), *filter(None, [otherwise]), *sorted(kept)]))
     start = machine.start

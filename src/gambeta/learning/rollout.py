@@ -81,16 +81,29 @@ def play(
     """Play a span of the episodes that pair each player in turn with every seed."""
     rig = engines.rig(blueprint)
     first, last = span
-    episodes = np.zeros((last - first, len(EPISODE)))
+    episodes = np.zeros((last - first, EPISODE.itemsize // 8))
     slots = np.zeros(rig.size + _PADDING)
     random = np.zeros(_PADDING, np.uint64)
     policy = (chooser.address(), chooser.shape, chooser.weights) if chooser else (0, stop, slots)
+    code, numbers, starts = players
     recorded = []
     while first < last and not stop[0]:
         ticks = np.empty((rig.limit + 4096 if len(columns) else 0, len(columns)))
         results = episodes[len(episodes) - (last - first) :]
         played, rows, failed = _play(
-            rig, *players, seeds, first, results, slots, random, *policy, columns, ticks, stop
+            rig,
+            code,
+            numbers,
+            starts,
+            seeds,
+            first,
+            results,
+            slots,
+            random,
+            *policy,
+            columns,
+            ticks,
+            stop,
         )
         if failed:
             raise engines.failure(blueprint, slots, seeds[(first + played) % len(seeds)])

@@ -93,7 +93,7 @@ def _read(source: sources.Source, environment: Any) -> Task:
 
     def include(key: tuple[str, ...], reference: str) -> Behaviour:
         found = sources.behaviour_source(reference, source.folder)
-        if "\n" not in reference:
+        if "\n" not in reference and not reference.startswith(sources.SCRIPTED):
             included[key] = found.text
         with located(found.place):
             return read_behaviour(found.text, found.name)

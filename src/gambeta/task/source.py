@@ -75,7 +75,7 @@ def setting(assignment: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def overridden(text: str, settings: Mapping[str | tuple[str, ...], Any] | Mapping[str, Any]) -> str:
+def overridden(text: str, settings: Mapping[Any, Any]) -> str:
     """A task's text with these keys set, and its comments kept. A rule's key is its name."""
     if not settings:
         return text
@@ -92,7 +92,7 @@ def overridden(text: str, settings: Mapping[str | tuple[str, ...], Any] | Mappin
             if not isinstance(table, MutableMapping):
                 raise GambetaError(f"'{path[-1]}' is not a table, so it has no key '{last}'.")
             if isinstance(value, str) and "\n" in value:
-                value = tomlkit.string(f"\n{value}" if value[0] != "\n" else value, multiline=True)
+                value = tomlkit.string(value, literal="'''" not in value, multiline=True)
             try:
                 table[_spelling(table, last)] = value
             except (ValueError, TypeError):

@@ -1,6 +1,7 @@
 """The assignments that join a behaviour to a task: sensing, actuating and judging."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.behaviour.plan import control, fitted_to, mask
@@ -159,7 +160,7 @@ def _delayed(
     stages = [target, *(Name(f"@delay.{n}.{target.name}") for n in range(ticks))]
     running = STARTED if rest is None else apply(">", _STEPS, _ZERO)
     first = value if rest is None else Number(rest)
-    shifts = zip(stages, stages[1:], strict=False)
+    shifts = pairwise(stages)
     program = [Assign(later, apply("if", running, earlier, first)) for later, earlier in shifts]
     return [*program, Assign(stages[-1], value, origin)]
 
