@@ -1,0 +1,23 @@
+"""A picture, laid out by the Graphviz that comes inside the pygraphviz wheel."""
+
+import pygraphviz
+
+from gambeta.behaviour.model import Behaviour, guards
+from gambeta.errors import GambetaError
+from gambeta.export import Files, dot
+from gambeta.export.bindings import Bindings
+
+MAX_BOXES = 1_000
+
+
+def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
+    """An `<svg>` element, which is both a whole file and fit to put inside a page."""
+    boxes = sum(len(m.states) + len(guards(m)) for m in behaviour.machines.values())
+    if boxes > MAX_BOXES:
+        raise GambetaError(
+            f"the picture would have {boxes:,} states and guards, and the limit is {MAX_BOXES:,}. "
+            "Export to dot, and lay that out with Graphviz."
+        )
+    source, _ = dot.render(behaviour, name, bindings)
+    picture = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
+    return picture[picture.index("<svg") :], {}
