@@ -110,17 +110,19 @@ def readings_writer(space: Space, layout: Layout) -> Callable[..., None]:
     return write
 
 
-def _flattener(space: Space, mask_at: Path | None, path: Path = ()) -> Callable[[Any], list[Any]]:
+def _flattener(space: Any, mask_at: Path | None, path: Path = ()) -> Callable[[Any], list[Any]]:
     """A function from a well-formed observation to a new list of its scalars."""
     if path == mask_at:
         return lambda _: []
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        keys = space.keys() if isinstance(space, spaces.Dict) else range(len(space))
+        keys: Any = space.keys() if isinstance(space, spaces.Dict) else range(len(space))
         parts = [(key, _flattener(space[key], mask_at, (*path, key))) for key in keys]
         return lambda value: [scalar for key, part in parts for scalar in part(value[key])]
     if not space.shape:
         return lambda value: [value]
-    return np.ndarray.tolist if len(space.shape) == 1 else lambda value: value.ravel().tolist()
+    if len(space.shape) == 1:
+        return np.ndarray.tolist
+    return lambda value: value.ravel().tolist()
 
 
 def mask_of(mask_at: Path | None, observation: Any, info: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import copy
 import ctypes
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +25,7 @@ class Starter:
     """A world's `start`: all that another process needs to run the environment."""
 
     source: Source
-    reset_options: Mapping[str, Any] | None
+    reset_options: dict[str, Any] | None
     layout: Layout
 
     def __call__(self) -> "GymEngine":
@@ -45,11 +44,11 @@ class Starter:
 
 
 def reset_environment(
-    environment: gymnasium.Env, seed: int, options: Mapping[str, Any] | None
+    environment: gymnasium.Env, seed: int, options: dict[str, Any] | None
 ) -> tuple[Any, Any]:
     """The first observation and info of an episode."""
     # An environment may change its options, and the next episode must not see that.
-    result = environment.reset(seed=seed, options=options and copy.deepcopy(dict(options)))
+    result = environment.reset(seed=seed, options=copy.deepcopy(options))
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise BadValue(f"the world returned {result!r:.80}", "Return (observation, info).")
     return result
@@ -59,7 +58,7 @@ class GymEngine(Engine):
     """One environment, which holds the state of one episode at a time."""
 
     def __init__(
-        self, environment: gymnasium.Env, reset_options: Mapping[str, Any] | None, layout: Layout
+        self, environment: gymnasium.Env, reset_options: dict[str, Any] | None, layout: Layout
     ) -> None:
         self.environment = environment
         action_at = action_reader(environment.action_space, layout.controls)
@@ -75,7 +74,7 @@ class GymEngine(Engine):
             nonlocal seed, steps
             try:
                 self.error = None
-                seed, steps = ctypes.c_uint32(ctypes.c_uint64.from_address(random).value).value, 0
+                seed, steps = ctypes.c_uint64.from_address(random).value, 0
                 slots[EPISODES] += 1
                 slots[SEED], slots[STEP], slots[INSIDE] = seed, 0, 1
                 observation, info = reset_environment(environment, seed, reset_options)

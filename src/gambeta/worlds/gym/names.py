@@ -13,7 +13,10 @@ from typing import Any
 import gymnasium
 
 from gambeta.errors import GambetaError
+from gambeta.language.parse import CONSTANTS
 from gambeta.quantity import Quantity
+
+_RESERVED = {*keyword.kwlist, *CONSTANTS, "state_time", "action_done", "action_time"}
 
 
 def standard_names(environment: gymnasium.Env) -> dict[str, Any]:
@@ -39,7 +42,7 @@ def identifier(text: str, taken: Collection[str] = ()) -> str:
     stem = re.sub(r"\W+", "_", letters).strip("_")
     if not stem[:1].isalpha():
         stem = f"value_{stem}".rstrip("_")
-    if keyword.iskeyword(stem):
+    if stem in _RESERVED:
         stem += "_value"
     name, number = stem, 1
     while name in taken:

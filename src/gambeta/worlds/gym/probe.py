@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -24,7 +24,7 @@ MAX_STEPS = 2000
 
 def first_infos(
     environment: gymnasium.Env,
-    reset_options: Mapping[str, Any] | None,
+    reset_options: dict[str, Any] | None,
     mask_at: Path | None,
     wanted: Collection[str],
 ) -> dict[str, Any]:

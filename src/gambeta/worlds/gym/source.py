@@ -65,7 +65,8 @@ def registered(identifier: str, options: Mapping[str, Any]) -> Registered:
         return Registered(spec.id, options, module, folder)
     if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
         # A worker has another main module, so the class itself must travel.
-        spec = replace(spec, entry_point=registration.load_env_creator(spec.entry_point))
+        creator: Any = registration.load_env_creator(spec.entry_point)
+        spec = replace(spec, entry_point=creator)
     return _portable(Registered(spec, options))
 
 

@@ -31,7 +31,7 @@ class GymSettings(Settings):
 
     id: str | None = None
     """A registered id. `my_module:MyEnv-v0` imports the module first."""
-    make: dict[str, Any] = {}  # noqa: RUF012
+    make: dict[str, Any] = {}
     """Options for `gymnasium.make`."""
     reset: dict[str, Any] | None = None
     """Passed to every reset as its `options`."""
@@ -41,7 +41,7 @@ class GymSettings(Settings):
     """A name for each number in the action, in order."""
     choices: list[str] | None = None
     """A name for each value of a Discrete action, in order."""
-    facts: list[str] = []  # noqa: RUF012
+    facts: list[str] = []
     """Keys of `info` that rules may read. One that is absent from a step reads 0."""
 
 
