@@ -4,7 +4,6 @@ import keyword
 import re
 import tomllib
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from importlib.resources import files
@@ -92,10 +91,11 @@ def named(
 
 
 def _from_paths(paths: list[tuple[Any, ...]], stem: str, taken: Collection[str]) -> list[str]:
-    siblings = Counter(path[:-1] for path in paths)
+    prefixes = {path[: end + 1] for path in paths for end in range(len(path))}
     names: list[str] = []
     for path in paths:
-        if path[-1:] == (0,) and siblings[path[:-1]] == 1:
+        # An index adds nothing when it is the only one.
+        if path[-1:] == (0,) and (*path[:-1], 1) not in prefixes:
             path = path[:-1]
         parts = path if path and isinstance(path[0], str) else (stem, *path)
         names.append(identifier("_".join(map(str, parts)), {*taken, *names}))
