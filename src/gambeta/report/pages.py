@@ -1,0 +1,124 @@
+"""Filling in the templates."""
+
+import hashlib
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from gambeta.behaviour.model import Behaviour, branches, guards
+from gambeta.behaviour.size import size_of
+from gambeta.language.printer import text
+from gambeta.learning.evaluate import Evaluation
+from gambeta.learning.result import Result
+from gambeta.report import charts, wording
+from gambeta.report.listing import edits, listings
+from gambeta.report.playback import playback
+from gambeta.report.replays import Replay, roles, sensors_by_relevance
+
+WORST_EPISODES = 8
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def run_page(result: Result, replays: Sequence[Replay], files: Mapping[str, str]) -> str:
+    """A run's `report.html`. `files` maps the names of its other files to their text."""
+    evaluation = result.evaluation
+    task = evaluation.task
+    run = shlex.quote(str(result.folder or "RUN"))
+    worst = evaluation.worst_first()[:WORST_EPISODES]
+    return _page(
+        "run.html",
+        evaluation,
+        replays,
+        command=f"gambeta watch {run} --task {run}",
+        result=result,
+        usage=evaluation.usage,
+        curves=charts.learning_curves(result.stages),
+        size_chart=charts.score_against_size(result) if len(result.sizes) > 1 else "",
+        edits=edits(result.start[0], result.behaviour) if result.start else [],
+        worst=[(int(evaluation.seeds[index]), evaluation.episodes[index]) for index in worst],
+        never_taken=_never_taken(evaluation),
+        settings=task.learning.model_dump(),
+        changed_settings=task.learning.model_dump(exclude_defaults=True),
+        versions={
+            "Gambeta": version("gambeta"),
+            "Python": platform.python_version(),
+            **{name: version(name) for name in ("NumPy", "Numba", "Gymnasium")},
+            "World": f"{task.world.name}, version {task.world.version}",
+        },
+        hashes={name: hashlib.sha256(held.encode()).hexdigest() for name, held in files.items()},
+    )
+
+
+def watch_page(
+    evaluation: Evaluation,
+    replays: Sequence[Replay],
+    *,
+    command: str = "gambeta watch BEHAVIOUR --task TASK",
+) -> str:
+    """The replay, diagram and score alone. The page adds `--episode SEED` to `command`."""
+    return _page("frame.html", evaluation, replays, command=command)
+
+
+def _page(template: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
+    behaviour = evaluation.behaviour
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            evaluation=evaluation,
+            task=evaluation.task,
+            behaviour=behaviour,
+            score=evaluation.score,
+            quantities=behaviour.quantities,
+            sensors=sensors_by_relevance(behaviour),
+            listings=listings(behaviour),
+            diagram=charts.diagram(behaviour),
+            replays=replays,
+            roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
+            playback=playback(evaluation, replays) if replays else None,
+            **more,
+        )
+    )
+
+
+def _never_taken(evaluation: Evaluation) -> list[tuple[str, str]]:
+    """Where each guard that was never followed is written, and its text."""
+    behaviour = evaluation.behaviour
+    placed = {name: _placed_guards(behaviour, name) for name in behaviour.machines}
+    return [placed[machine][index] for machine, index in evaluation.usage.never_taken]
+
+
+def _placed_guards(behaviour: Behaviour, name: str) -> list[tuple[str, str]]:
+    machine = behaviour.machines[name]
+    places = [name for _ in branches(machine.transitions)]
+    places += [f"{name}, in {s.name}" for s in machine.states for _ in branches(s.transitions)]
+    return list(zip(places, map(text, guards(machine)), strict=True))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        figure=wording.figure, percent=wording.percent, counted=wording.counted, source=text
+    )
+    environment.globals.update(
+        estimate=wording.estimate,
+        outcome=wording.outcome,
+        size_of=size_of,
+        verbatim=lambda name: Markup((_TEMPLATES / name).read_text("utf-8")),
+    )
+    return environment

@@ -1,0 +1,84 @@
+"""The data from which the page's script plays episodes."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gambeta.behaviour.model import MAIN, Behaviour
+from gambeta.behaviour.size import derived_read, sensors_read
+from gambeta.language.tree import names
+from gambeta.learning.evaluate import Evaluation
+from gambeta.quantity import Quantity
+from gambeta.report.listing import mark
+from gambeta.report.pictures import ticks_per_second
+from gambeta.report.replays import Replay
+from gambeta.task.model import Task
+
+_TARGET = {"target_distance", "target_angle", "target_x", "target_y", "ball_to_target"}
+
+
+def playback(evaluation: Evaluation, replays: Sequence[Replay]) -> dict[str, Any]:
+    """JSON data. Each column is little-endian float32, in Base64."""
+    task, behaviour = evaluation.task, evaluation.behaviour
+    controls = {control.name: control for control in behaviour.controls}
+    shown = [behaviour.quantities[name] for name in replays[0].sensors]
+    shown += [controls[name] for name in replays[0].controls]
+    return {
+        "tick": task.world.tick,
+        "rate": ticks_per_second(task.world),
+        "labels": [*map(_labels, shown), None],
+        "episodes": [_episode(task, behaviour, replay) for replay in replays],
+    }
+
+
+def _labels(quantity: Quantity) -> dict[int, str] | None:
+    if quantity.type == "boolean":
+        return {0: "false", 1: "true"}
+    return dict(enumerate(quantity.values, int(quantity.bounds[0]))) if quantity.values else None
+
+
+def _episode(task: Task, behaviour: Behaviour, replay: Replay) -> dict[str, Any]:
+    lit = {}
+    for index, name in enumerate(behaviour.machines):
+        states = replay.states[name]
+        lit |= {mark("state", index, n): states == n for n in np.unique(states[states >= 0])}
+        lit |= {mark("guard", index, n): c for n, c in enumerate(replay.holds[name]) if c.any()}
+    readings = (*replay.sensors.values(), *replay.controls.values(), replay.total)
+    data = {
+        "ticks": _column(replay.ticks),
+        "state": _column(replay.states[MAIN]),
+        "violating": _bits(replay.violating),
+        "lit": {name: _bits(column) for name, column in lit.items()},
+        "readings": [_column(column) for column in readings],
+    }
+    if pitch := replay.pitch:
+        return data | {
+            "pitch": {
+                **task.scenarios[int(replay.episode["scenario"])].world.scene,
+                "moving": {name: _column(column) for name, column in pitch.moving.items()},
+                "obstacles": pitch.obstacles,
+                "target": pitch.target if _uses_target(task, behaviour) else None,
+            }
+        }
+    if film := replay.film:
+        images = [b64encode(image).decode() for image in film.images]
+        return data | {"film": {"images": images, "every": film.every, "type": film.media_type}}
+    return data
+
+
+def _uses_target(task: Task, behaviour: Behaviour) -> bool:
+    written = [expression for rule in task.rules for expression in (rule.when, rule.reward)]
+    written += [task.definitions[name].value for name in derived_read(task.definitions, written)]
+    read = [*sensors_read(behaviour), *(name for e in written for name in names(e))]
+    return not _TARGET.isdisjoint(read)
+
+
+def _column(values: np.ndarray) -> str:
+    with np.errstate(over="ignore"):
+        return b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def _bits(flags: np.ndarray) -> str:
+    return b64encode(np.packbits(flags, bitorder="little").tobytes()).decode()
