@@ -90,7 +90,7 @@ def thinning(
             )
             if affordable < min(FEWEST_PICTURES, ticks + 1):
                 break
-            every = math.ceil(ticks / (affordable - 1))
+            every = math.ceil(ticks / (int(affordable) - 1))
             if count > 2 and every > max(1, ticks_per_second(script.world) / SMOOTH_ENOUGH):
                 break
             steps.append(every)

@@ -40,7 +40,7 @@ def _labels(quantity: Quantity) -> dict[int, str] | None:
 
 
 def _episode(task: Task, behaviour: Behaviour, replay: Replay) -> dict[str, Any]:
-    lit = {}
+    lit: dict[str, np.ndarray] = {}
     for index, name in enumerate(behaviour.machines):
         states = replay.states[name]
         lit |= {mark("state", index, n): states == n for n in np.unique(states[states >= 0])}

@@ -70,10 +70,12 @@ def roles(evaluation: Evaluation) -> dict[int, str]:
     violated = ranked["violated"] > 0
     failed = order[~violated & (ranked["outcome"] < int(evaluation.task.has_success))]
     succeeded = order[~violated & (ranked["outcome"] > 0)]
-    wanted = {"typical": order, "worst": order[:1], "best": order[-1:]}
-    wanted |= {"a failure": failed, "a success": succeeded[: len(order) > 2 * len(succeeded)]}
+    rare = succeeded if 2 * len(succeeded) < len(order) else succeeded[:0]
+    # The worst is a violation, if there was any.
+    wanted = [("typical", order), ("worst", order[:1]), ("best", order[-1:])]
+    wanted += [("another", failed), ("another", rare)]
     chosen: dict[int, str] = {}
-    for role, indices in wanted.items():
+    for role, indices in wanted:
         if len(indices):
             chosen.setdefault(int(evaluation.seeds[indices[len(indices) // 2]]), role)
     return chosen
