@@ -11,7 +11,7 @@ from gambeta.errors import GambetaError, located, unknown
 from gambeta.files import FORMAT, Settings, parse_toml, validated
 from gambeta.quantity import Quantity
 
-_HOST_NAME = re.compile(r"[A-Za-z_]\w*((\.|::|->)[A-Za-z_]\w*)*", re.ASCII)
+_HOST_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 _SCALES = {
     ("m", "mm"): 1000.0,
     ("m", "cm"): 100.0,
@@ -106,7 +106,7 @@ def _check_host_name(name: str) -> None:
     if not _HOST_NAME.fullmatch(name):
         raise GambetaError(
             f"{name!r:.60} cannot be a name in code. Use ASCII letters, digits and underscores, "
-            "joined by '.', '::' or '->'."
+            "with dots between the parts."
         )
 
 

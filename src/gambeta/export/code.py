@@ -16,7 +16,6 @@ from gambeta.export.statements import (
     Run,
     Skill,
     decides,
-    followed,
     when,
 )
 from gambeta.language.functions import FORMULAS
@@ -59,12 +58,11 @@ class CodePrinter(Printer):
     def number(self, number: Number) -> Printed:
         if number.boolean:
             return self.truths[bool(number.value)], ATOM
-        size = abs(number.value)
-        digits = self.pi if size == math.pi else self.digits(size)
+        digits = self.magnitude(abs(number.value))
         return (f"-{digits}", SIGN) if math.copysign(1, number.value) < 0 else (digits, ATOM)
 
-    def digits(self, value: float) -> str:
-        return repr(float(value))
+    def magnitude(self, value: float) -> str:
+        return self.pi if value == math.pi else repr(float(value))
 
     def name(self, name: Name) -> str:
         return self.locals.get(name.name) or self.owner + self.variables(name.name)
@@ -167,9 +165,8 @@ class Writer:
     def skill(self, skill: Skill) -> str:
         raise NotImplementedError
 
-    def parameters(self, routine: str, reserved: Iterable[str]) -> list[str]:
+    def parameters(self, routine: str, space: Namespace) -> list[str]:
         """The names of a routine's parameters, which the printer uses from now on."""
-        space = Namespace(reserved)
         parameters = self.outline.routines[routine].parameters
         self.print.locals = {p.name: space(p.name.rpartition(":")[2]) for p in parameters}
         return list(self.print.locals.values())
@@ -177,8 +174,7 @@ class Writer:
     def choosing(self, flow: Flow) -> Lines:
         """The body of a function that returns the machine's next state."""
         self.flow = flow
-        own: Body = [s for name, body in flow.own.items() for s in when(flow.is_in(name), body)]
-        body = followed(flow.common, own, flow.otherwise)
+        body = flow.deciding()
         stay = [f"return {self.print(flow.state)}{self.end}"]
         busy = [] if isinstance(flow.busy, Number) else self.only_if(flow.busy, stay[0])
         return busy + self.lines(body) + ([] if decides(body) else stay)

@@ -3,8 +3,7 @@
 from html import escape
 
 from gambeta.behaviour.model import MAIN, Behaviour
-from gambeta.export import Files
-from gambeta.export.bindings import Bindings
+from gambeta.export import Files, Target
 from gambeta.export.code import as_file, indented
 from gambeta.export.diagram import Arrow, Box, definitions, diagrams
 from gambeta.export.header import header, plain, score_line
@@ -26,9 +25,9 @@ _LOOKS = {
 }
 
 
-def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
+def render(behaviour: Behaviour, target: Target) -> Files:
     """The graph, with each nested machine in a frame."""
-    caption = [": ".join(filter(None, (plain(name), score_line(behaviour))))]
+    caption = [": ".join(filter(None, (plain(target.name), score_line(behaviour))))]
     lines = [*_DEFAULTS, f"label=<{_rows(['', *definitions(behaviour), *caption])}>"]
     for index, diagram in enumerate(diagrams(behaviour)):
         drawn = [*map(_box, diagram.boxes), *map(_arrow, diagram.arrows)]
@@ -36,7 +35,7 @@ def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
             frame = f'label=<<b>{_rows([diagram.name])}</b>>; style=rounded; color="#cbd2d9"'
             drawn = [f"subgraph cluster_{index} {{", *indented([frame, *drawn]), "}"]
         lines += drawn
-    comment = [f"// {line}".rstrip("\\ ") for line in header(behaviour, name)]
+    comment = [f"// {line}".rstrip("\\ ") for line in header(behaviour, target.name)]
     return as_file([*comment, "digraph behaviour {", *indented(lines), "}"]), {}
 
 

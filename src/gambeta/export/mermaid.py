@@ -3,8 +3,7 @@
 import re
 
 from gambeta.behaviour.model import MAIN, Behaviour
-from gambeta.export import Files
-from gambeta.export.bindings import Bindings
+from gambeta.export import Files, Target
 from gambeta.export.code import as_file, indented
 from gambeta.export.diagram import Arrow, Box, definitions, diagrams
 from gambeta.export.header import header
@@ -12,12 +11,12 @@ from gambeta.export.header import header
 _SHAPES = {"hub": ("([", "])"), "guard": ("{{", "}}"), "state": ("(", ")"), "start": ("((", "))")}
 
 
-def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
+def render(behaviour: Behaviour, target: Target) -> Files:
     """The chart, with each nested machine in a frame."""
     # Braces in a comment would make it a directive, and Mermaid reads an empty one as a node.
     lines = [
         f"%% {re.sub('[{}%]', '_', n.replace('%', ' per cent'))}"
-        for n in header(behaviour, name)
+        for n in header(behaviour, target.name)
         if n
     ]
     for index, diagram in enumerate(diagrams(behaviour)):

@@ -21,14 +21,23 @@ def identifier(text: str) -> str:
 class Namespace:
     """Gives each key one identifier, which no other key has and which is not reserved."""
 
-    def __init__(self, reserved: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        reserved: Iterable[str] = (),
+        *,
+        lower: bool = False,
+        barred_starts: tuple[str, ...] = (),
+    ) -> None:
         self._taken = set(reserved)
         self._given: dict[Hashable, str] = {}
+        self._lower, self._barred_starts = lower, barred_starts
 
     def __call__(self, key: Hashable, wanted: str | None = None) -> str:
         """The identifier of `key`: as near to `wanted`, or to the key itself, as can be."""
         if key not in self._given:
-            name = stem = identifier(str(key) if wanted is None else wanted)
+            stem = identifier(str(key) if wanted is None else wanted)
+            stem = stem.lower() if self._lower else stem
+            name = stem = f"the_{stem}" if stem.startswith(self._barred_starts) else stem
             count = 1
             while name in self._taken:
                 count += 1
@@ -40,6 +49,15 @@ class Namespace:
         """Give `key` exactly this name."""
         self._taken.add(name)
         self._given[key] = name
+
+    def claim(self, key: Hashable, name: str) -> None:
+        """Give `key` exactly this name, if it is free."""
+        if name not in self._taken:
+            self.fix(key, name)
+
+    def inner(self) -> "Namespace":
+        """A namespace for a function's parameters, which hide nothing of this one."""
+        return Namespace(self._taken, lower=True)
 
 
 def variable_names(outline: Outline, space: Namespace, *, by_host: bool = False) -> Namespace:

@@ -1,8 +1,9 @@
 """One tick as statements: the walk over a behaviour's machines that all code formats share.
 
-A tick stores the inputs, runs `Outline.sensing`, runs the main flow, and runs `Outline.closing`.
+A tick stores the inputs, then runs `sensing`, `resting`, the main flow, `closing` and `converting`.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from gambeta.export.statements import (
     Body,
     Case,
     Cases,
+    Go,
     Nest,
     Run,
     Skill,
@@ -22,6 +24,7 @@ from gambeta.export.statements import (
     decision,
     every,
     expressions_of,
+    followed,
     negated,
     rewritten,
     simplified,
@@ -93,6 +96,11 @@ class Flow:
         """Whether this is the current state."""
         return apply("==", self.state, self.label(state))
 
+    def deciding(self) -> Body:
+        """The whole decision, for a format with no states of its own."""
+        own = [s for state, body in self.own.items() for s in when(self.is_in(state), body)]
+        return followed(self.common, own, self.otherwise)
+
     def arriving(self, state: str) -> Body:
         """`arrival`, where the outcome is known to be `state`."""
         known = {self.chosen.name: self.label(state)}
@@ -120,6 +128,7 @@ class Outline:
         mask: The entry of the mask behind each flag, with an action that it allows.
         hosted: With optional skills, the flag that says that the host has each.
         variables: Every variable, those that are assigned first.
+        internals: The variables that are neither a port's nor the mask's.
     """
 
     def __init__(
@@ -148,9 +157,11 @@ class Outline:
         self._done: dict[str, Expression] = dict(plan.done)
         self.sensing: Body = [step for port in self.sensors for step in port.conversion]
         self.sensing += [Assign(local(MAIN, n), value) for n, value in behaviour.main.arguments]
-        self.sensing += [self._tidied(step) for step in plan.sensing if step.target != STARTED]
-        self.closing: Body = [step for port in self.outputs for step in port.conversion]
-        self.closing.append(Assign(STARTED, TRUE))
+        steps = [self._tidied(step) for step in plan.sensing if step.target != STARTED]
+        self.resting: Body = [s for s in steps if s.target.name.startswith("@control.")]
+        self.sensing += [step for step in steps if step not in self.resting]
+        self.closing: Body = [Assign(STARTED, TRUE)]
+        self.converting: Body = [step for port in self.outputs for step in port.conversion]
         self._sensed = {name for step in plan.sensing for name in names(step.value)}
 
         reached = behaviour.reached(MAIN)
@@ -161,17 +172,28 @@ class Outline:
             self._done[name] = some(finals)
         self.flows = {name: self._flow(name) for name in running}
         self.sensing += [self._action_done(name) for name in running]
+        places = Counter(s.machine for s in self.statements() if isinstance(s, Nest))
+        self._shared = behaviour.reached(*(name for name, count in places.items() if count > 1))
         self._prune(own_states)
 
         found = [node for tree in self.expressions() for node in walk(tree)]
         assigned = [s.target for s in self.statements() if isinstance(s, Assign)]
         self.skills = {s.name: s for s in self.statements() if isinstance(s, Skill)}
         assigned += [s.report for s in self.statements() if isinstance(s, Skill)]
-        self.variables = list(dict.fromkeys(assigned + [n for n in found if isinstance(n, Name)]))
-        self.labels = list(dict.fromkeys(node for node in found if isinstance(node, Label)))
+        variables = dict.fromkeys(assigned + [node for node in found if isinstance(node, Name)])
+        passing = {name for routine in self.routines.values() for name in routine.parameters}
+        passing |= {flow.chosen for flow in self.flows.values()}
+        self.variables = [name for name in variables if name not in passing]
+        states = {flow.state.name for flow in self.flows.values()}
+        values = {node for node in found if isinstance(node, Label) and node.enum not in states}
+        self.enum_values = sorted(values, key=lambda label: (label.enum, label.position, label))
         self.formulas = formulas_in(self.expressions())
         self.inputs = [port for port in self.sensors if port.variable in self.variables]
         self.mask = self._mask()
+        shared = {*(port.variable for port in (*self.inputs, *self.outputs)), *self.mask}
+        self.internals = [name for name in self.variables if name not in shared]
+        self.tick = behaviour.tick or 1.0
+        self.time_unit = "seconds" if behaviour.tick else "ticks"
 
     @property
     def main(self) -> Flow:
@@ -180,14 +202,14 @@ class Outline:
 
     def statements(self) -> Iterator[Statement]:
         """Every statement, wherever it is."""
-        yield from statements_in(self.sensing)
+        yield from statements_in(self.sensing + self.resting)
         for flow in self.flows.values():
             decisions = (flow.common, *flow.own.values(), flow.otherwise)
             for body in (flow.restart, *decisions, flow.arrival, *flow.acting.values()):
                 yield from statements_in(body)
         for routine in self.routines.values():
             yield from statements_in(routine.body)
-        yield from statements_in(self.closing)
+        yield from statements_in(self.closing + self.converting)
 
     def expressions(self) -> Iterator[Expression]:
         """Everything that is computed."""
@@ -207,8 +229,8 @@ class Outline:
 
         return transformed(body, inline)
 
-    def memory(self) -> list[Name]:
-        """The variables that carry over between ticks, and start at zero. States are not."""
+    def resetting(self) -> Body:
+        """What starts an episode: it zeroes each variable that carries over between ticks."""
         assigned = {s.target for s in self.statements() if isinstance(s, Assign)}
         assigned |= {s.report for s in self.statements() if isinstance(s, Skill)}
         fresh: set[Expression] = {ENTERED, *(port.variable for port in self.outputs)}
@@ -219,12 +241,34 @@ class Outline:
             read.update(names(step.value))
             if step.target.name not in read:
                 fresh.add(step.target)
-        return [name for name in self.variables if name in assigned and name not in fresh]
+        fresh |= {step.target for step in self.resting if isinstance(step, Assign)}
+        flows = (flow for flow in self.flows.values() if flow.state in self.variables)
+        kept = (name for name in self.variables if name in assigned and name not in fresh)
+        return [
+            *(Assign(flow.state, flow.label(flow.start)) for flow in flows),
+            *(Assign(name, FALSE if name.boolean else Number(0.0)) for name in kept),
+        ]
+
+    def deciding_afresh(self, flow: Flow) -> Body:
+        """For an engine that restarts only what has missed a tick, the decision of a restart.
+
+        It is empty if the machine always misses a tick before it restarts.
+        """
+        body = followed(flow.common, flow.own[flow.start], flow.otherwise, [Go(flow.start)])
+        return when(flow.afresh, body) if flow.name in self._shared else []
+
+    def unit_of(self, variable: Name) -> str:
+        """The unit of a variable, if it is known."""
+        for port in (*self.inputs, *self.outputs):
+            if port.variable == variable:
+                return port.unit
+        quantity = self.behaviour.quantities.get(variable.name)
+        return quantity.unit if quantity else ""
 
     def _flow_conditions(self) -> Iterator[Expression]:
         for flow in self.flows.values():
             yield flow.busy
-            if flow.restart:
+            if flow.restart or flow.name in self._shared:
                 yield flow.afresh
 
     def _is_in(self, machine: str, state: str) -> Expression:
@@ -362,6 +406,7 @@ class Outline:
         """Drop each assignment to a variable that nothing reads."""
         live = {port.variable.name for port in self.outputs}
         live |= {flow.state.name for flow in self.flows.values() if not own_states}
+        live |= {step.target.name for step in self.resting if isinstance(step, Assign)}
         original = self.sensing, self.closing, self.flows, self.routines
 
         def pruned(body: Body) -> Body:

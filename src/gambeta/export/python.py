@@ -4,16 +4,14 @@ import keyword
 from collections.abc import Sequence
 from itertools import groupby
 
-from gambeta.behaviour.model import MAIN, Behaviour
-from gambeta.export import Files
-from gambeta.export.bindings import Bindings
-from gambeta.export.code import Lines, as_file, indented, paragraphs, suffixed
+from gambeta.behaviour.model import Behaviour
+from gambeta.export import Files, Target
+from gambeta.export.code import Lines, as_file, indented, paragraphs
 from gambeta.export.header import header
 from gambeta.export.names import Namespace
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.python_code import PythonWriter, docstring, listed, quoted, remarked
-from gambeta.language.lower import ELAPSED
 
 
 class _Module(PythonWriter):
@@ -41,12 +39,7 @@ class _Module(PythonWriter):
         return as_file(paragraphs(top, *blocks, gap=2))
 
     def nest(self, machine: str) -> str:
-        return f"self.{self._own('run', self.outline.flows[machine])}()"
-
-    def _own(self, stem: str, flow: Flow) -> str:
-        if flow.name == MAIN:
-            return f"_{stem}"
-        return "_" + self.methods((stem, flow.name), suffixed(stem, flow))
+        return f"self.{self.own('run', self.outline.flows[machine])}()"
 
     def _usage(self) -> list[str]:
         takes = "the sensors, by name or in the order of SENSORS"
@@ -79,19 +72,18 @@ class _Module(PythonWriter):
                 f"def __init__(self{', skills=None' if outline.skills else ''}):",
                 *indented([*self.hosting(required=False), "self.reset()"]),
             ],
-            ["def reset(self):", *indented(self.resetting())],
+            ["def reset(self):", *indented(self.lines(outline.resetting()))],
             ["def act(self, observation, mask=None, elapsed=None):", *indented(self._act())],
         ]
         for flow in outline.flows.values():
-            choose = self._own("choose", flow)
+            choose = self.own("choose", flow)
             methods.append([f"def {choose}(self):", *indented(self.choosing(flow))])
             running = self.running(flow, f"self.{choose}()")
-            methods.append([f"def {self._own('run', flow)}(self):", *indented(running)])
+            methods.append([f"def {self.own('run', flow)}(self):", *indented(running)])
         return ["class Behaviour:", *indented(paragraphs(*methods, self.routines()))]
 
     def _act(self) -> Lines:
-        outline, tick = self.outline, self.outline.behaviour.tick
-        unit = "seconds" if tick else "ticks"
+        outline, unit = self.outline, self.outline.time_unit
         lines = [f'"""One tick. `mask` flags the allowed actions; `elapsed` is in {unit}."""']
         lines += self._reading()
         if (path := outline.behaviour.mask_at) is not None:
@@ -101,13 +93,8 @@ class _Module(PythonWriter):
             f'    raise ValueError(f"the mask has {{len(mask)}} flags, not {outline.mask_size}")',
         ]
         lines += self.storing()
-        for flag, (entry, _) in outline.mask.items():
-            lines.append(self.assign(flag, f"mask is None or mask[{entry}]"))
-        if ELAPSED in outline.variables:
-            lines.append(
-                self.assign(ELAPSED, f"{tick or 1.0} if elapsed is None else float(elapsed)")
-            )
-        work = [*self.lines(outline.sensing), "self._run()", *self.lines(outline.closing)]
+        work = [*self.lines(outline.sensing + outline.resting), "self._run()"]
+        work += self.lines(outline.closing + outline.converting)
         return paragraphs(lines, work + self._returning())
 
     def _reading(self) -> Lines:
@@ -153,7 +140,7 @@ def _at(path: Sequence[str | int]) -> str:
     return "observation" + "".join(f"[{_key(key)}]" for key in path)
 
 
-def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
+def render(behaviour: Behaviour, target: Target) -> Files:
     """The module."""
-    outline = Outline(behaviour, bindings, masks=True, optional_skills=True)
-    return _Module(outline).text(name), {}
+    outline = Outline(behaviour, target.bindings, masks=True, optional_skills=True)
+    return _Module(outline).text(target.name), {}

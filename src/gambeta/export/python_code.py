@@ -5,19 +5,20 @@ import keyword
 from collections.abc import Iterable
 from typing import ClassVar
 
-from gambeta.export.code import CodePrinter, Lines, Writer, indented, paragraphs
+from gambeta.behaviour.model import MAIN
+from gambeta.export.code import CodePrinter, Lines, Writer, indented, paragraphs, suffixed
 from gambeta.export.header import plain
 from gambeta.export.names import Namespace, routine_title, variable_names
 from gambeta.export.outline import STAND_IN, Flow, Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Case, Skill
 from gambeta.language.functions import FORMULAS, PRIMITIVES
-from gambeta.language.lower import formula_body
+from gambeta.language.lower import ELAPSED, formula_body
 from gambeta.language.printer import ATOM, Printed
-from gambeta.language.tree import Apply, Expression, Label, Number, walk
+from gambeta.language.tree import Apply, Expression, Label, walk
 
 _GLOBALS = (*keyword.kwlist, *FORMULAS, *PRIMITIVES, "self", "math", "float", "bool")
-_CONSTANTS = ("SENSORS", "LABELS", "SKILLS")
+_CONSTANTS = ("SENSORS", "CONTROLS", "LABELS", "SKILLS")
 
 
 def quoted(text: str) -> str:
@@ -76,7 +77,7 @@ class PythonWriter(Writer):
 
     def __init__(self, outline: Outline, reserved: Iterable[str]) -> None:
         super().__init__(PythonPrinter(outline, reserved))
-        self.methods = Namespace(("choose", "run", "sense", "skills"))
+        self.methods = Namespace(("choose", "run", "sense", "skills", "write", "tree", "go"))
 
     def cases(self, cases: tuple[Case, ...]) -> Lines:
         lines = []
@@ -93,6 +94,12 @@ class PythonWriter(Writer):
         """The name of a routine's method."""
         return "_" + self.methods(routine, routine_title(routine))
 
+    def own(self, stem: str, flow: Flow) -> str:
+        """The name of one of a machine's methods."""
+        if flow.name == MAIN:
+            return f"_{stem}"
+        return "_" + self.methods((stem, flow.name), suffixed(stem, flow))
+
     def run(self, routine: str, values: list[str]) -> str:
         return f"self.{self.method(routine)}({', '.join(values)})"
 
@@ -102,9 +109,7 @@ class PythonWriter(Writer):
 
     def constants(self) -> Lines:
         """The values of enums."""
-        states = {flow.state.name for flow in self.outline.flows.values()}
-        labels = sorted(self.outline.labels, key=lambda label: (label.enum, label.position))
-        return [f"{self.print(n)} = {float(n.position)}" for n in labels if n.enum not in states]
+        return [f"{self.print(n)} = {float(n.position)}" for n in self.outline.enum_values]
 
     def functions(self) -> list[Lines]:
         """The definitions of the formulas that are called."""
@@ -119,14 +124,6 @@ class PythonWriter(Writer):
         if any(isinstance(n, Apply) and n.op == "floor" for tree in trees for n in walk(tree)):
             functions.insert(0, ["def floor(x):", "    return x // 1.0"])
         return functions
-
-    def resetting(self) -> Lines:
-        """The statements that start an episode."""
-        outline = self.outline
-        lines = [self.assign(f.state, quoted(f.start)) for f in outline.flows.values()]
-        for name in outline.memory():
-            lines.append(self.assign(name, self.print(Number(0.0, boolean=name.boolean))))
-        return lines
 
     def hosting(self, required: bool) -> Lines:
         """The statements that take the host's `skills`."""
@@ -174,11 +171,16 @@ class PythonWriter(Writer):
         ]
 
     def storing(self) -> Lines:
-        """The statements that take the sensors from `readings`."""
+        """The statements that store `readings`, `mask` and `elapsed`."""
         lines = []
         for port in self.outline.inputs:
             value = f"readings[{quoted(port.name)}]" + (" != 0" if port.variable.boolean else "")
             lines.append(remarked(self.assign(port.variable, value), port.note))
+        for flag, (entry, _) in self.outline.mask.items():
+            lines.append(self.assign(flag, f"mask is None or bool(mask[{entry}])"))
+        if ELAPSED in self.outline.variables:
+            value = f"{self.outline.tick} if elapsed is None else float(elapsed)"
+            lines.append(self.assign(ELAPSED, value))
         return lines
 
     def output(self, port: Port) -> str:
@@ -193,7 +195,9 @@ class PythonWriter(Writer):
         """A method for each action, and for each choice of a stand-in."""
         methods = []
         for name in sorted(self.outline.routines, key=lambda n: n.startswith(STAND_IN)):
-            parameters = ", ".join(["self", *self.parameters(name, _GLOBALS)])
+            parameters = ", ".join(
+                ["self", *self.parameters(name, Namespace(_GLOBALS, lower=True))]
+            )
             body = self.lines(self.outline.routines[name].body) or ["pass"]
             if name.startswith(STAND_IN):
                 body.insert(

@@ -49,7 +49,14 @@ class Skill(NamedTuple):
     report: Name
 
 
-Statement = Assign | Cases | Go | Run | Nest | Skill
+class Remark(NamedTuple):
+    """Says that the statements which follow compute this."""
+
+    target: Name
+    value: Expression
+
+
+Statement = Assign | Remark | Cases | Go | Run | Nest | Skill
 Body = list[Statement]
 
 
@@ -131,6 +138,16 @@ def decides(body: Body) -> bool:
 def followed(*bodies: Body) -> Body:
     """Decisions tried one after another, as far as they can be reached."""
     return reduce(lambda first, second: first if decides(first) else first + second, bodies)
+
+
+def transitions(body: Body, given: Expression = TRUE) -> Iterator[tuple[Expression, str]]:
+    """A decision as flat pairs of a condition and a state. The first that holds is taken."""
+    for statement in body:
+        if isinstance(statement, Go):
+            yield given, statement.state
+        elif isinstance(statement, Cases):
+            ((guard, then),) = statement.cases
+            yield from transitions(then, every((given, guard or TRUE)))
 
 
 def statements_in(body: Iterable[Statement]) -> Iterator[Statement]:

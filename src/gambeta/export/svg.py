@@ -4,13 +4,12 @@ import pygraphviz
 
 from gambeta.behaviour.model import Behaviour, guards
 from gambeta.errors import GambetaError
-from gambeta.export import Files, dot
-from gambeta.export.bindings import Bindings
+from gambeta.export import Files, Target, dot
 
 MAX_BOXES = 1_000
 
 
-def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
+def render(behaviour: Behaviour, target: Target) -> Files:
     """An `<svg>` element, which is both a whole file and fit to put inside a page."""
     boxes = sum(len(m.states) + len(guards(m)) for m in behaviour.machines.values())
     if boxes > MAX_BOXES:
@@ -18,6 +17,6 @@ def render(behaviour: Behaviour, name: str, bindings: Bindings) -> Files:
             f"the picture would have {boxes:,} states and guards, and the limit is {MAX_BOXES:,}. "
             "Export to dot, and lay that out with Graphviz."
         )
-    source, _ = dot.render(behaviour, name, bindings)
+    source, _ = dot.render(behaviour, target)
     picture = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
     return picture[picture.index("<svg") :], {}
