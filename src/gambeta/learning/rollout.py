@@ -32,18 +32,21 @@ EPISODE = np.dtype(
 
 _NO_COLUMNS = np.zeros(0, np.int64)
 _GOING_ON = np.zeros(1, np.int64)
-# Keeps two threads' slots out of each other's cache lines.
-_PADDING = 16
+ROOM = 8192
+"""Scratch space after the slots, for a chooser: enough for the most options, grids and sensors."""
 
 
 class Chooser(Protocol):
     """A policy that is not a machine: it picks one of the main machine's states on each tick.
 
-    Its C function takes `(code, slots, shape, weights, random)`.
+    Its C function takes `(code, slots, shape, weights, room, random)`.
     """
 
-    shape: np.ndarray
-    weights: np.ndarray
+    @property
+    def shape(self) -> np.ndarray: ...
+
+    @property
+    def weights(self) -> np.ndarray: ...
 
     def address(self) -> int:
         """The function's address in this process."""
@@ -82,9 +85,10 @@ def play(
     rig = engines.rig(blueprint)
     first, last = span
     episodes = np.zeros((last - first, EPISODE.itemsize // 8))
-    slots = np.zeros(rig.size + _PADDING)
-    random = np.zeros(_PADDING, np.uint64)
-    policy = (chooser.address(), chooser.shape, chooser.weights) if chooser else (0, stop, slots)
+    slots = np.zeros(rig.size + ROOM)
+    random = np.zeros(32, np.uint64)  # Long enough to share no cache line with another thread.
+    address = chooser.address() if chooser else 0
+    shape, weights = (chooser.shape, chooser.weights) if chooser else (stop, slots)
     code, numbers, starts = players
     recorded = []
     while first < last and not stop[0]:
@@ -100,7 +104,9 @@ def play(
             results,
             slots,
             random,
-            *policy,
+            address,
+            shape,
+            weights,
             columns,
             ticks,
             stop,
@@ -110,6 +116,13 @@ def play(
         recorded.append(ticks[:rows])
         first += played
     return Played(episodes.view(EPISODE)[:, 0], np.concatenate(recorded or [np.zeros((0, 0))]))
+
+
+@compiled
+def keep_episode(rig: Rig, slots: Pointer, episodes: np.ndarray, index: int) -> None:
+    """Write a finished episode's row, in the order of `EPISODE`."""
+    for column, slot in enumerate((RETURN, OUTCOME, VIOLATED, STEPS, SCENARIO)):
+        episodes[index, column] = slots[rig.episode + slot]
 
 
 @compiled
@@ -146,14 +159,12 @@ def _play(
         player, seed = (first + index) // len(seeds), seeds[(first + index) % len(seeds)]
         code = pointer(all_code, starts[player, 0])
         numbers = pointer(all_numbers, starts[player, 1])
-        # A chooser draws from a stream of its own, so that it leaves the world's noise alone.
-        random[1] = np.uint64(seed) << np.uint64(32)
         status = begin_episode(rig, code, numbers, slots, random, seed)
         while status == RUNNING:
             chosen = UNCHOSEN
             if chooser and must_choose(rig, code, slots):
-                policy = (code, slots, pointer(shape, 0), pointer(weights, 0), pointer(random, 1))
-                chosen = call(chooser, policy)
+                model = (pointer(shape, 0), pointer(weights, 0), pointer(slots, rig.size))
+                chosen = call(chooser, (code, slots, *model, pointer(random, 1)))
             elif slots[rig.waiting] != 0.0 and slots[rig.episode + STEPS] > 0.0:
                 chosen = int(slots[code[code[FIRST_MACHINE] + SLOTS] + STATE])
             if chosen == GAVE_UP:
@@ -165,6 +176,5 @@ def _play(
         if status == FAILED:
             return index, row, True
         row = _record(slots, columns, ticks, row)
-        for column, slot in enumerate((RETURN, OUTCOME, VIOLATED, STEPS, SCENARIO)):
-            episodes[index, column] = slots[rig.episode + slot]
+        keep_episode(rig, slots, episodes, index)
     return len(episodes), row, False

@@ -62,7 +62,8 @@ def begin_episode(
     while scenario + 1 < len(rig.shares) and drawn >= rig.shares[scenario]:
         scenario += 1
     slots[rig.episode + SCENARIO] = scenario
-    random[0] = seed
+    # A policy draws from the second stream, so that it leaves the world's noise alone.
+    random[0], random[1] = seed, np.uint64(seed) << np.uint64(32)
     data = pointer(rig.data, scenario * rig.data.shape[1])
     buffers = (data, pointer(slots, rig.state), random, pointer(slots, rig.readings))
     if call(rig.engines[scenario, 0], buffers) < 0:

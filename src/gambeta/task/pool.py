@@ -100,6 +100,23 @@ def groups_of(pool: Behaviour) -> dict[str, list[str]]:
     return groups
 
 
+def merged_derived(
+    host: Behaviour, added: Mapping[str, Derived]
+) -> tuple[dict[str, Derived], dict[str, str]]:
+    """A behaviour's derived sensors with more, and the name that each of those ended up with."""
+    inputs = {sensor.name for sensor in host.sensors}
+    derived = dict(host.derived)
+    new_names: dict[str, str] = {}
+    for name, (quantity, value) in added.items():
+        value = rename(value, lambda read: new_names.get(read, read))
+        new = name
+        while new in inputs or (new in derived and derived[new].value != value):
+            new += "_2"
+        new_names[name] = new
+        derived.setdefault(new, Derived(replace(quantity, name=new), value))
+    return derived, new_names
+
+
 def _tunable_action(name: str, entry: Any, controls: tuple[Quantity, ...], scope: Scope) -> Action:
     by_name = {control.name: control for control in controls}
     linear: list[str] = []
@@ -154,15 +171,7 @@ def _with_nested(
     for control in controls_driven(nested, MAIN) - {*controls}:
         raise GambetaError(f"it drives an {unknown('control', control, controls)}")
 
-    sensor_names: dict[str, str] = {}
-    derived = dict(pool.derived)
-    for sensor, (quantity, value) in nested.derived.items():
-        value = rename(value, lambda read: sensor_names.get(read, read))
-        new = sensor
-        while new in inputs or (new in derived and derived[new].value != value):
-            new += "_2"
-        sensor_names[sensor] = new
-        derived.setdefault(new, Derived(replace(quantity, name=new), value))
+    derived, sensor_names = merged_derived(pool, nested.derived)
     nested = nested.rewritten(lambda e: rename(e, lambda read: sensor_names.get(read, read)))
 
     def inside(part: str) -> str:

@@ -62,7 +62,7 @@ def perceiving(task: Task, behaviour: Behaviour) -> Program:
     world = task.world
     program: Program = []
     read = sensors_read(behaviour)
-    for sensor, source in _paired(behaviour.sensors, world.sensors):
+    for sensor, source in paired(behaviour.sensors, world.sensors):
         if source is None and sensor.name in read:
             raise _missing_sensor(task, sensor.name)
         if source is not None:
@@ -79,7 +79,7 @@ def actuating(task: Task, behaviour: Behaviour) -> Program:
     """Copy the behaviour's controls, clipped and delayed, to the world's."""
     world = task.world
     sources = {}
-    for own, target in _paired(behaviour.controls, world.controls):
+    for own, target in paired(behaviour.controls, world.controls):
         if target is not None:
             _check_same_values(own, target)
             sources[target.name] = own
@@ -165,7 +165,7 @@ def _delayed(
     return [*program, Assign(stages[-1], value, origin)]
 
 
-def _paired(
+def paired(
     own: Sequence[Quantity], offered: Sequence[Quantity]
 ) -> list[tuple[Quantity, Quantity | None]]:
     """Match by place in a Gymnasium space of the same shape, and otherwise by name."""

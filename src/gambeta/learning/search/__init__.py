@@ -1,0 +1,1 @@
+"""The search on return: mutating machines, tuning their numbers and racing them."""

@@ -1,0 +1,145 @@
+"""Random parts for machines: conditions that fit what is sensed, and states from the pool."""
+
+import math
+from random import Random
+
+from gambeta.behaviour.model import ACTION_DONE, STATE_TIME, Call
+from gambeta.language.linear import Linear, weighted_sum
+from gambeta.language.tree import Expression, Label, Name, Number, apply
+from gambeta.learning.search.space import Space
+from gambeta.learning.search.visits import Visits
+from gambeta.task.pool import LINEAR
+
+CLOCK = Name(STATE_TIME.name)
+
+
+def sum_of(
+    features: list[Expression], weights: list[float], constant: float, op: str
+) -> Expression:
+    """A weighted sum plus `constant` or, with an `op`, compared with it."""
+    if not features:
+        return Number(constant)
+    if op and len(features) == 1 and weights[0]:
+        flipped = op.translate(str.maketrans("<>", "><")) if weights[0] < 0 else op
+        return apply(flipped, features[0], Number(constant / weights[0]))
+    return apply(op or "+", weighted_sum(features, weights), Number(constant))
+
+
+class Parts:
+    """Draws parts for one space, from one sample of visits."""
+
+    def __init__(self, space: Space, visits: Visits, random: Random) -> None:
+        self.space, self.visits, self.random = space, visits, random
+        self.varying = [f for f in space.features if f != CLOCK and visits.moments(f)]
+        self.numeric = [f for f in self.varying if space.features[f].type in ("number", "integer")]
+        self._timed = bool(space.simulation.layout.plan.done.keys() - {"main"})
+
+    def tick(self) -> int:
+        """A tick that was visited, often one shortly before a poor ending."""
+        if self.visits.ending and self.random.random() < 0.3:
+            return self.random.choice(self.visits.ending)
+        return self.random.randrange(len(self.visits.states))
+
+    def guard(self, tick: int) -> Expression:
+        """A condition whose boundary passes near the readings of `tick`."""
+        random, space = self.random, self.space
+        if self._timed and random.random() < 0.03:
+            return Name(ACTION_DONE.name, boolean=True)
+        if not self.varying:
+            return self.timer()
+        most = min(space.task.learning.max_terms, len(self.numeric))
+        if most > 1 and random.random() < 0.15:
+            return self.linear(random.sample(self.numeric, random.randint(2, min(most, 3))), tick)
+        feature = random.choice(self.varying)
+        quantity, reading = space.features[feature], float(self.visits.columns[feature][tick])
+        if quantity.type == "boolean":
+            return feature if random.random() < 0.5 else apply("not", feature)
+        if quantity.type == "enum" and 0 <= reading < len(quantity.values):
+            label = Label(quantity.values[int(reading)], quantity.name, int(reading))
+            return apply(random.choice(("==", "!=")), feature, label)
+        if quantity.type == "integer":
+            return apply(random.choice(("<=", ">=", "<", ">", "==")), feature, Number(reading))
+        if quantity.low < 0 < quantity.high and type(feature) is Name and random.random() < 0.2:
+            reading = 0.0
+        else:
+            reading += 0.3 * random.gauss() * (self.visits.spacing(feature, reading) or 0.0)
+        return apply(random.choice("<>"), feature, Number(reading))
+
+    def timer(self) -> Expression:
+        """A condition that holds early in a state."""
+        longest = max(2.0, min(self.space.task.steps or 100, 400) / 4)
+        ticks = math.exp(self.random.uniform(0, math.log(longest))) + 0.5
+        return apply("<", CLOCK, Number(ticks * (self.space.library.tick or 1.0)))
+
+    def linear(self, features: list[Expression], tick: int) -> Expression:
+        """A condition on a random weighted sum, through the readings of `tick`."""
+        weights = [self.random.gauss() / self._spread(feature) for feature in features]
+        readings = [float(self.visits.columns[feature][tick]) for feature in features]
+        return sum_of(features, weights, _dot(weights, readings), "<")
+
+    def calls(self) -> tuple[Call, ...]:
+        """What a new state does."""
+        return tuple(self.call(group) for group in self.space.groups)
+
+    def call(self, group: list[str], features: list[Expression] | None = None) -> Call:
+        """One of these actions, with random numbers. Linear controls read `features`, if given."""
+        name = self.random.choice(group)
+        arguments = []
+        for argument, default in self.space.library.callee(name).arguments:
+            if isinstance(default, Number) and default.span:
+                linear = argument.startswith(LINEAR)
+                value = self._control(default.span, features) if linear else self._within(default)
+                arguments.append((argument, value))
+        return Call(name, tuple(arguments))
+
+    def with_term(self, form: Linear, tick: int, reach: float) -> Expression | None:
+        """The sum with one more sensor, unchanged at `tick`."""
+        unused = [feature for feature in self.numeric if feature not in form.features]
+        if not unused or len(form.features) >= self.space.task.learning.max_terms:
+            return None
+        feature = self.random.choice(unused)
+        weights = [weight.value for weight in form.weights]
+        sizes = (w * self._spread(f) for w, f in zip(weights, form.features, strict=True))
+        size = max(math.hypot(*sizes), reach)
+        weight = self.random.gauss() * self.random.choice((0.2, 0.7)) * size / self._spread(feature)
+        pivot = float(self.visits.columns[feature][tick]) * (self.random.random() < 0.6)
+        constant = form.constant.value + (weight if form.op else -weight) * pivot
+        return sum_of([*form.features, feature], [*weights, weight], constant, form.op)
+
+    def without_term(self, form: Linear, index: int) -> Expression:
+        """The sum with one sensor replaced by its mean."""
+        features, weights = list(form.features), [weight.value for weight in form.weights]
+        mean, _ = self.visits.moments(features.pop(index)) or (0.0, 1.0)
+        lost = weights.pop(index) * mean
+        return sum_of(
+            features, weights, form.constant.value + (-lost if form.op else lost), form.op
+        )
+
+    def influence(self, form: Linear) -> list[float]:
+        """How much each term moves its sum."""
+        return [abs(w.value) * self._spread(f) for f, w in zip(*form[:2], strict=True)]
+
+    def _spread(self, feature: Expression) -> float:
+        return (self.visits.moments(feature) or (0.0, 1.0))[1]
+
+    def _within(self, default: Number) -> Number:
+        assert default.span
+        low, high = default.span
+        # The best value is often at an end of its range.
+        drawn = self.random.uniform(low - 0.15 * (high - low), high + 0.15 * (high - low))
+        return Number(min(max(drawn, low), high), default.span)
+
+    def _control(self, span: tuple[float, float], features: list[Expression] | None) -> Expression:
+        random, (low, high) = self.random, span
+        if features is None:
+            features = random.sample(self.numeric, min(random.randint(0, 2), len(self.numeric)))
+        if not features:
+            return Number(self._within(Number(low, span)).value)
+        gain = (high - low) * random.choice((0.2, 1.0)) / len(features) ** 0.5
+        weights = [random.gauss() * gain / self._spread(feature) for feature in features]
+        means = [(self.visits.moments(feature) or (0.0, 1.0))[0] for feature in features]
+        return sum_of(features, weights, (low + high) / 2 - _dot(weights, means), "")
+
+
+def _dot(weights: list[float], values: list[float]) -> float:
+    return sum(weight * value for weight, value in zip(weights, values, strict=True))

@@ -1,0 +1,98 @@
+"""Comparing candidates on common episodes, spending little on the bad ones."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from gambeta.behaviour.model import MAIN, STATE_TIME
+from gambeta.behaviour.plan import local
+from gambeta.language.tree import Name
+from gambeta.learning.arena import Arena, learning_seeds, lined_up
+from gambeta.learning.budget import Allowance
+from gambeta.learning.rollout import Players
+from gambeta.learning.search.space import Candidate, Space
+from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
+
+
+class Yardstick(NamedTuple):
+    """What random play says about a task.
+
+    Attributes:
+        floor: Its mean return.
+        penalty: What a violation costs: enough that one outranks any number of returns.
+    """
+
+    floor: float
+    penalty: float
+
+
+class Trials:
+    """One thread's means of playing candidates.
+
+    Attributes:
+        allowance: What episodes are charged to.
+        best_episode: The highest return that any candidate has had.
+    """
+
+    def __init__(
+        self,
+        arena: Arena,
+        space: Space,
+        yardstick: Yardstick,
+        seed: Sequence[int],
+        allowance: Allowance,
+    ) -> None:
+        self.arena, self.space, self.yardstick = arena, space, yardstick
+        self.generator = np.random.default_rng(seed)
+        self.random = Random(int(self.generator.integers(2**62)))
+        self.allowance = allowance
+        self.best_episode = -math.inf
+        self._names = [name for name, _ in space.sensors]
+        clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
+        self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
+
+    def seeds(self, count: int) -> np.ndarray:
+        """Fresh episodes."""
+        return learning_seeds(self.generator, count)
+
+    def worth(self, candidates: Sequence[Candidate] | Players, seeds: np.ndarray) -> np.ndarray:
+        """Each episode's return, less the penalty for a violation. Shape (candidates, seeds)."""
+        if not isinstance(candidates, Players):
+            candidates = lined_up([candidate.assembly for candidate in candidates])
+        return self._charged(self.arena.play(self.space.simulation, candidates, seeds).episodes)
+
+    def visits(self, candidate: Candidate, seeds: np.ndarray) -> Visits:
+        """A sample of what a candidate senses in these episodes."""
+        players = lined_up([candidate.assembly])
+        episodes, ticks = self.arena.play(
+            self.space.simulation, players, seeds, None, self._columns
+        )
+        worth = self._charged(episodes)[0]
+        steps = episodes[0]["steps"].astype(int)
+        ends = np.cumsum(steps + 1) - 1
+        left = np.repeat(ends, steps + 1) - np.arange(len(ticks))
+        poor = np.repeat(worth <= np.median(worth), steps + 1)
+        # Every episode gets a like share of the sample, however long it lasted.
+        chance = np.repeat(MAX_TICKS / len(seeds) / np.maximum(steps, 1), steps + 1)
+        kept = (left > 0) & (self.generator.random(len(ticks)) < chance)
+        kept[0] = True
+        ticks = ticks[kept]
+        readings = dict(zip([*self._names, STATE_TIME.name], ticks.T, strict=False))
+        names = [state.name for state in candidate.main.states]
+        visits = Visits(list(self.space.features), readings, [names[int(n)] for n in ticks[:, -1]])
+        visits.ending = np.flatnonzero((poor & (left <= LAST_TICKS))[kept]).tolist()
+        return visits
+
+    def _charged(self, episodes: np.ndarray) -> np.ndarray:
+        self.allowance.charge(episodes)
+        self.best_episode = max(self.best_episode, float(episodes["total"].max()))
+        return episodes["total"] - self.yardstick.penalty * episodes["violated"]
+
+
+def lead(worth: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean paired difference along the last axis, and its standard error."""
+    difference = worth - other
+    return difference.mean(-1), difference.std(-1) / math.sqrt(max(difference.shape[-1] - 1, 1))

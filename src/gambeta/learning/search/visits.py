@@ -1,0 +1,54 @@
+"""What a machine senses as it plays: where new thresholds come from, and how far to move them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gambeta.language.tree import Apply, Expression, Name
+
+MAX_TICKS = 2_000
+LAST_TICKS = 20
+
+
+class Visits:
+    """A sample of ticks.
+
+    Attributes:
+        columns: Each feature's reading on each tick.
+        states: The name of the state that acted on each tick.
+        ending: The ticks shortly before the end of the worse episodes.
+    """
+
+    def __init__(
+        self, features: Sequence[Expression], readings: dict[str, np.ndarray], states: list[str]
+    ) -> None:
+        self.states = states
+        self.ending: list[int] = []
+        self.columns: dict[Expression, np.ndarray] = {}
+        for feature in features:
+            inner = feature.operands[0] if isinstance(feature, Apply) else feature
+            assert isinstance(inner, Name)
+            column = readings[inner.name]
+            self.columns[feature] = column if inner is feature else abs(column)
+        self._sorted: dict[Expression, np.ndarray] = {}
+        self._moments: dict[Expression, tuple[float, float]] = {}
+
+    def moments(self, feature: Expression) -> tuple[float, float] | None:
+        """A feature's mean and standard deviation, if it was sampled and it varied."""
+        if feature not in self._moments and feature in self.columns:
+            column = self.columns[feature]
+            self._moments[feature] = float(column.mean()), float(column.std())
+        found = self._moments.get(feature)
+        return found if found and found[1] > 1e-12 * abs(found[0]) else None
+
+    def spacing(self, feature: Expression, value: float) -> float | None:
+        """How far a threshold at `value` moves to pass about a tenth of the distinct readings."""
+        if not self.moments(feature):
+            return None
+        if feature not in self._sorted:
+            self._sorted[feature] = np.unique(self.columns[feature])
+        readings = self._sorted[feature]
+        reach = len(readings) // 10 + 1
+        rank = int(readings.searchsorted(value))
+        low, high = max(rank - reach, 0), min(rank + reach, len(readings) - 1)
+        return float(readings[high] - readings[low]) * reach / max(high - low, 1) or None

@@ -1,0 +1,1 @@
+"""Value learners: Q(λ) and SARSA(λ) over a table or tile coding."""

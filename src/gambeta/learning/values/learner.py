@@ -1,0 +1,171 @@
+"""Learning values on a task, and acting on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gambeta.jit import FLOATS, INTEGERS, RANDOM_STATE, address_of
+from gambeta.language.tree import Name
+from gambeta.learning.arena import Arena, learning_seeds, lined_up
+from gambeta.learning.budget import Allowance
+from gambeta.learning.options import menu_of
+from gambeta.learning.rollout import EPISODE, ROOM, Chooser, Played
+from gambeta.learning.values import kernel
+from gambeta.learning.values.exploration import SCHEDULES
+from gambeta.learning.values.features import FIRST_SLOT, GRIDS, OPTIONS, SENSORS, features_for
+from gambeta.task.engines import Blueprint, Engines
+from gambeta.task.model import Task
+from gambeta.task.simulation import Simulation
+
+HORIZON = 64
+LESSONS = 12
+"""A stretch of learning is cut into this many calls, each a point on its curve."""
+
+
+@dataclass(frozen=True)
+class CompiledChooser:
+    """A `rollout.Chooser` that Numba compiles."""
+
+    function: Callable[..., int]
+    shape: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
+    weights: np.ndarray = field(default_factory=lambda: np.zeros(1))
+
+    def address(self) -> int:
+        return address_of(self.function, INTEGERS, FLOATS, INTEGERS, FLOATS, FLOATS, RANDOM_STATE)
+
+
+RANDOM_PLAY = CompiledChooser(kernel.choose_any)
+
+
+class Menu:
+    """A task's options, ready for a chooser to pick from."""
+
+    def __init__(self, arena: Arena, task: Task) -> None:
+        self.arena, self.task = arena, task
+        self.behaviour = menu_of(task.pool)
+        self.simulation = Simulation(task, self.behaviour)
+        self.assembly = self.simulation.layout.assemble()
+        self.columns = self.simulation.columns([Name(sensor) for sensor in task.usable])
+
+    def play(self, chooser: Chooser, seeds: np.ndarray, record: bool = False) -> Played:
+        """Episodes under `chooser`. If recording, the columns are the task's usable sensors."""
+        columns = self.columns if record else None
+        return self.arena.play(self.simulation, lined_up([self.assembly]), seeds, chooser, columns)
+
+
+class Values:
+    """Learned values of each option.
+
+    Attributes:
+        sensors, options: The names along the axes of `values`.
+        returns, steps: Of each episode learned from, exploration included.
+        curve: Steps so far, and the mean return of the latest episodes.
+    """
+
+    def __init__(self, menu: Menu, seen: np.ndarray) -> None:
+        self._menu = menu
+        self.sensors = menu.task.usable
+        self.options = tuple(state.name for state in menu.behaviour.main.states)
+        quantities = [menu.behaviour.quantities[name] for name in self.sensors]
+        self._features = features_for(quantities, seen, len(self.options), menu.task.learning)
+        self._weights = self._features.weights
+        self._shape = self._features.shape.copy()
+        self._shape[FIRST_SLOT : FIRST_SLOT + len(quantities)] = menu.columns
+        self.returns, self.steps = np.zeros(0), np.zeros(0, int)
+        self.curve: list[tuple[int, float]] = []
+
+    @property
+    def values(self) -> np.ndarray:
+        """A table has one axis per sensor, then the options. Tiles have (all cells, options)."""
+        flat = self._weights[3 * len(self.sensors) :]
+        return flat.reshape(*(self._features.cells or (-1,)), len(self.options))
+
+    @property
+    def policy(self) -> np.ndarray:
+        """The first best option in each cell of a table. With tiles, use `at`."""
+        return self.values.argmax(axis=-1)
+
+    @property
+    def greedy(self) -> Chooser:
+        """The policy that takes the best allowed option."""
+        return CompiledChooser(kernel.choose_best, self._shape, self._weights)
+
+    def at(self, readings: Any) -> np.ndarray:
+        """The options' values, of shape (rows, options), for readings of shape (rows, sensors)."""
+        rows = np.array(readings, float, order="C").reshape(-1, max(1, len(self.sensors)))
+        shape = self._features.shape
+        found = np.empty((len(rows), shape[OPTIONS]))
+        cells = np.empty(shape[GRIDS] + shape[SENSORS])
+        kernel.values_of(shape, self._weights, rows, cells, found)
+        return found
+
+    def learn(
+        self, allowance: Allowance, random: np.random.Generator, told: Callable[[], None] = int
+    ) -> None:
+        """Learn until the allowance is spent. `told` is called after each lesson."""
+        menu, settings = self._menu, self._menu.task.learning
+        hot = settings.exploration == "boltzmann"
+        rates = kernel.Rates(
+            settings.learner == "sarsa",
+            float(settings.step_size),
+            float(settings.discount),
+            float(settings.trace_decay),
+            hot,
+            SCHEDULES[settings.schedule],
+            float(settings.temperature if hot else settings.epsilon),
+            float(settings.temperature_end if hot else settings.epsilon_end),
+        )
+        workers, budget, part = menu.arena.workers, allowance.budget, allowance.share / LESSONS
+        longest = 500_000 if menu.arena.compiled else 10_000
+        steps = max(1, int(min(budget.steps * part, longest)))
+        count = max(1, int(min(budget.episodes * part, steps)))
+        stride = 0.0
+        while not allowance.exhausted:
+            done = allowance.spent / allowance.share
+            lesson = (rates, (done, done + stride), steps, learning_seeds(random, count))
+            job = (menu.simulation.blueprint, menu.assembly[:2], self._shape, self._weights, lesson)
+            self._weights, episodes = workers.result(
+                workers.submit(_lesson, *job, workers.stop_flag)
+            )
+            allowance.charge(episodes)
+            stride = allowance.spent / allowance.share - done
+            self.returns = np.append(self.returns, episodes["total"])
+            self.steps = np.append(self.steps, episodes["steps"].astype(int))
+            self.curve.append((int(self.steps.sum()), float(episodes["total"].mean())))
+            told()
+
+
+def _lesson(
+    engines: Engines,
+    blueprint: Blueprint,
+    machine: tuple[np.ndarray, np.ndarray],
+    shape: np.ndarray,
+    weights: np.ndarray,
+    lesson: tuple[kernel.Rates, tuple[float, float], int, np.ndarray],
+    stop: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    rig = engines.rig(blueprint)
+    rates, progress, steps, seeds = lesson
+    episodes = np.zeros((len(seeds), EPISODE.itemsize // 8))
+    kept = np.zeros((HORIZON if rates.trace_decay else 1, kernel.CELLS + shape[GRIDS]))
+    slots, random = np.zeros(rig.size + ROOM), np.zeros(2, np.uint64)
+    played, failed = kernel.learn_episodes(
+        rig,
+        *machine,
+        shape,
+        weights,
+        rates,
+        progress,
+        steps,
+        seeds,
+        episodes,
+        kept,
+        slots,
+        random,
+        stop,
+    )
+    if failed:
+        raise engines.failure(blueprint, slots, seeds[played])
+    return weights, episodes[:played].view(EPISODE)[:, 0]
