@@ -1,0 +1,12 @@
+"""The command line: it parses arguments, calls `gambeta.api` and prints."""
+
+import os
+
+
+def main() -> None:
+    """The `gambeta` command."""
+    # The linear algebra is tiny, and BLAS's own threads would only fight the workers for cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from gambeta.cli.commands import app
+
+    app(prog_name="gambeta")

@@ -20,6 +20,7 @@ LEARNING_SEEDS = 2**31
 """Learning uses episode seeds from here to twice this, and scoring those below."""
 
 MAX_JOBS = 256
+MAX_SEED = 2**31 - 1
 
 
 def scoring_seeds(seed: int, episodes: int) -> np.ndarray:

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -24,19 +23,19 @@ COMPILED_BUDGET = Budget(steps=200e6)
 PYTHON_BUDGET = Budget(steps=16e6, episodes=50e3)
 
 
-@dataclass
 class Allowance:
-    """One thread's share of a budget. Threads never share one, so no count depends on timing.
+    """One thread's share of a budget. Threads never share one, so no count depends on timing."""
 
-    `together` allowances run at once, so each lasts that many times its share of the seconds.
-    """
+    def __init__(self, budget: Budget, share: float = 0.0) -> None:
+        self.budget = budget
+        self.share = 0.0
+        self.steps = self.episodes = 0
+        self.extend(share)
 
-    budget: Budget
-    share: float
-    together: int = 1
-    steps: int = 0
-    episodes: int = 0
-    _began: float = field(default_factory=time.monotonic)
+    def extend(self, share: float, together: int = 1) -> None:
+        """Allow more. `together` allowances will run at once, so the same seconds serve them all."""
+        self._timed_from = (self.share, time.monotonic(), together)
+        self.share += share
 
     def charge(self, episodes: np.ndarray) -> None:
         """Count episodes of type `rollout.EPISODE`."""
@@ -46,11 +45,19 @@ class Allowance:
     @property
     def spent(self) -> float:
         """The share of the whole budget that has gone."""
-        seconds = (time.monotonic() - self._began) / self.together
-        budget = self.budget
-        return max(self.steps / budget.steps, self.episodes / budget.episodes, seconds / budget[2])
+        steps, episodes, seconds = self.budget
+        before, began, together = self._timed_from
+        timed = (
+            before + (time.monotonic() - began) / together / seconds if seconds < math.inf else 0
+        )
+        return max(self.steps / steps, self.episodes / episodes, timed)
 
     @property
     def exhausted(self) -> bool:
         """Whether the share has gone."""
         return self.spent >= self.share
+
+    @property
+    def affordable(self) -> float:
+        """How many episodes like those so far the whole budget would buy."""
+        return self.episodes / max(self.spent, 1e-12)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gambeta.behaviour.model import Behaviour, guards
+from gambeta.learning.arena import Arena, lined_up
 from gambeta.learning.recording import Recorder, Recording
 from gambeta.learning.score import Difference, Score, score_of
 from gambeta.task.model import Task
+from gambeta.task.simulation import Simulation
 
 
 @dataclass
@@ -68,6 +70,17 @@ class Evaluation:
         """The episodes' indices: violations first, then those without success, then by return."""
         episodes = self.episodes
         return np.lexsort((episodes["total"], episodes["outcome"] > 0, -episodes["violated"]))
+
+
+def default_episodes(task: Task) -> int:
+    """How many episodes stand behind a score, unless users say."""
+    return task.learning.episodes or (3_000 if task.world.compiled else 100)
+
+
+def episodes_of(arena: Arena, task: Task, behaviour: Behaviour, seeds: np.ndarray) -> np.ndarray:
+    """A behaviour's episodes, with nothing recorded."""
+    simulation = Simulation(task, behaviour)
+    return arena.play(simulation, lined_up([simulation.layout.assemble()]), seeds).episodes[0]
 
 
 def evaluate_on(recorder: Recorder, seeds: np.ndarray) -> Evaluation:

@@ -27,6 +27,7 @@ class Recording:
         sensors: The behaviour's inputs, as it got them, and its derived sensors.
         controls: As the behaviour set them.
         applied: The world's controls in the step that led to the row.
+        choices: Per masked choice, whether the world allowed it.
         states: Per machine, the index of its state, or -1 while it is not running.
         holds: Per machine, a column for each of `model.guards`: whether it was true.
         taken: Likewise, whether it has been followed yet in the episode.
@@ -40,6 +41,7 @@ class Recording:
     facts: dict[str, np.ndarray]
     controls: dict[str, np.ndarray]
     applied: dict[str, np.ndarray]
+    choices: dict[str, np.ndarray]
     states: dict[str, np.ndarray]
     holds: dict[str, list[np.ndarray]]
     taken: dict[str, list[np.ndarray]]
@@ -86,6 +88,7 @@ class Recorder:
             "facts": {q.name: wiring.reading(q.name) for q in task.world.facts if facts},
             "controls": {q.name: control(q.name) for q in behaviour.controls},
             "applied": {q.name: wiring.applied(q.name) for q in task.world.controls if facts},
+            "choices": {str(n): wiring.choice(n) for n in range(task.world.choices)},
             "states": {name: local(name, "@state") for name in behaviour.machines},
             "paid": {rule.name: wiring.paid(rule) for rule in task.rules},
             "fired": {rule.name: wiring.fired(rule) for rule in task.rules},

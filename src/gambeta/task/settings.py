@@ -18,7 +18,7 @@ class Learning(Settings):
     """"q" learns values and distils them, "evolve" searches on return, "auto" does both."""
     steps: int | None = Field(None, ge=1)
     """The budget, in world steps. By default it suits the world, and ends when progress does."""
-    tolerance: float = Field(0.002, ge=0, le=1)
+    tolerance: float = Field(0.001, ge=0, le=1)
     """The share of its gain over random play that a behaviour may lose by being made smaller."""
     memory: bool = True
     """Whether the search may give a state transitions of its own, and use state_time."""

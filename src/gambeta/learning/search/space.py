@@ -1,5 +1,6 @@
 """What the search moves through: variants of one behaviour's machines and numbers."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +12,10 @@ from gambeta.behaviour.model import (
     Behaviour,
     Block,
     Branch,
+    Call,
     Machine,
     State,
+    action_expressions,
     call_arguments,
     guards,
     rewrite_machine,
@@ -24,7 +27,7 @@ from gambeta.language.tree import Apply, Expression, Name, Number, apply, rewrit
 from gambeta.learning.search.opening import opened
 from gambeta.quantity import Quantity
 from gambeta.task.model import Task
-from gambeta.task.pool import groups_of
+from gambeta.task.pool import LINEAR, TUNED, groups_of
 from gambeta.task.simulation import Simulation
 
 
@@ -52,7 +55,11 @@ class Candidate:
     def conditions(self) -> int:
         if self.space.conditions_only_in_guards:
             return sum(map(conditions_in, guards(self.main)))
-        return self.size.conditions
+        # Each state gets its own copy of an action that hides numbers, conditions and all.
+        hiding = [c.name for s in self.main.states for c in s.calls if hidden_arguments(c)]
+        copies = (Counter(hiding) - Counter(set(hiding))).elements()
+        repeated = (e for n in copies for e in action_expressions(self.space.library.actions[n]))
+        return self.size.conditions + sum(map(conditions_in, repeated))
 
     def with_main(self, main: Machine) -> "Candidate":
         """This candidate with another main machine, pruned."""
@@ -102,7 +109,6 @@ class Space:
         self.features: dict[Expression, Quantity] = {}
         for quantity in quantities:
             self.features[Name(quantity.name, quantity.type == "boolean")] = quantity
-        self.sensors = list(self.features)
         for quantity in quantities:
             if quantity.type == "number" and quantity.low < 0 < quantity.high:
                 self.features[apply("abs", Name(quantity.name))] = quantity
@@ -154,6 +160,11 @@ class Space:
                 yield from walk(expression)
         for callee in map(self.library.callee, (*self.library.actions, *self.library.machines)):
             yield from (default for _, default in callee.arguments)
+
+
+def hidden_arguments(call: Call) -> dict[str, Expression]:
+    """The arguments that stand for numbers inside an action, and will be written back there."""
+    return {name: value for name, value in call.arguments if name.startswith((TUNED, LINEAR))}
 
 
 def _flattened(block: Block) -> Iterator[Branch | str]:

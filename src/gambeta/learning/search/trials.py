@@ -21,12 +21,15 @@ class Yardstick(NamedTuple):
     """What random play says about a task.
 
     Attributes:
-        floor: Its mean return.
+        floor, worst: Its mean and lowest return.
+        seen: What it sensed.
         penalty: What a violation costs: enough that one outranks any number of returns.
     """
 
     floor: float
+    worst: float
     penalty: float
+    seen: dict[str, np.ndarray]
 
 
 class Trials:
@@ -50,7 +53,7 @@ class Trials:
         self.random = Random(int(self.generator.integers(2**62)))
         self.allowance = allowance
         self.best_episode = -math.inf
-        self._names = [name for name, _ in space.sensors]
+        self._names = list(space.library.quantities)
         clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
         self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
 
@@ -85,6 +88,11 @@ class Trials:
         visits = Visits(list(self.space.features), readings, [names[int(n)] for n in ticks[:, -1]])
         visits.ending = np.flatnonzero((poor & (left <= LAST_TICKS))[kept]).tolist()
         return visits
+
+    def mean_return(self, worth: np.ndarray) -> float:
+        """The mean of one candidate's `worth`, without the penalties."""
+        penalty = self.yardstick.penalty
+        return float(np.where(worth < -penalty / 2, worth + penalty, worth).mean())
 
     def _charged(self, episodes: np.ndarray) -> np.ndarray:
         self.allowance.charge(episodes)

@@ -14,6 +14,7 @@ class Visits:
     """A sample of ticks.
 
     Attributes:
+        readings: Each sensor's reading on each tick.
         columns: Each feature's reading on each tick.
         states: The name of the state that acted on each tick.
         ending: The ticks shortly before the end of the worse episodes.
@@ -22,7 +23,7 @@ class Visits:
     def __init__(
         self, features: Sequence[Expression], readings: dict[str, np.ndarray], states: list[str]
     ) -> None:
-        self.states = states
+        self.readings, self.states = readings, states
         self.ending: list[int] = []
         self.columns: dict[Expression, np.ndarray] = {}
         for feature in features:

@@ -1,58 +1,23 @@
 """Learning values on a task, and acting on them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from gambeta.jit import FLOATS, INTEGERS, RANDOM_STATE, address_of
 from gambeta.language.tree import Name
-from gambeta.learning.arena import Arena, learning_seeds, lined_up
+from gambeta.learning.arena import learning_seeds
 from gambeta.learning.budget import Allowance
-from gambeta.learning.options import menu_of
-from gambeta.learning.rollout import EPISODE, ROOM, Chooser, Played
+from gambeta.learning.menu import CompiledChooser, Menu, Readings
+from gambeta.learning.rollout import EPISODE, ROOM, Chooser
 from gambeta.learning.values import kernel
 from gambeta.learning.values.exploration import SCHEDULES
 from gambeta.learning.values.features import FIRST_SLOT, GRIDS, OPTIONS, SENSORS, features_for
 from gambeta.task.engines import Blueprint, Engines
-from gambeta.task.model import Task
-from gambeta.task.simulation import Simulation
 
 HORIZON = 64
 LESSONS = 12
 """A stretch of learning is cut into this many calls, each a point on its curve."""
-
-
-@dataclass(frozen=True)
-class CompiledChooser:
-    """A `rollout.Chooser` that Numba compiles."""
-
-    function: Callable[..., int]
-    shape: np.ndarray = field(default_factory=lambda: np.zeros(1, np.int64))
-    weights: np.ndarray = field(default_factory=lambda: np.zeros(1))
-
-    def address(self) -> int:
-        return address_of(self.function, INTEGERS, FLOATS, INTEGERS, FLOATS, FLOATS, RANDOM_STATE)
-
-
-RANDOM_PLAY = CompiledChooser(kernel.choose_any)
-
-
-class Menu:
-    """A task's options, ready for a chooser to pick from."""
-
-    def __init__(self, arena: Arena, task: Task) -> None:
-        self.arena, self.task = arena, task
-        self.behaviour = menu_of(task.pool)
-        self.simulation = Simulation(task, self.behaviour)
-        self.assembly = self.simulation.layout.assemble()
-        self.columns = self.simulation.columns([Name(sensor) for sensor in task.usable])
-
-    def play(self, chooser: Chooser, seeds: np.ndarray, record: bool = False) -> Played:
-        """Episodes under `chooser`. If recording, the columns are the task's usable sensors."""
-        columns = self.columns if record else None
-        return self.arena.play(self.simulation, lined_up([self.assembly]), seeds, chooser, columns)
 
 
 class Values:
@@ -64,15 +29,19 @@ class Values:
         curve: Steps so far, and the mean return of the latest episodes.
     """
 
-    def __init__(self, menu: Menu, seen: np.ndarray) -> None:
+    def __init__(self, menu: Menu, seen: Readings) -> None:
         self._menu = menu
         self.sensors = menu.task.usable
         self.options = tuple(state.name for state in menu.behaviour.main.states)
         quantities = [menu.behaviour.quantities[name] for name in self.sensors]
-        self._features = features_for(quantities, seen, len(self.options), menu.task.learning)
+        self._features = features_for(
+            quantities, self._rows(seen), len(self.options), menu.task.learning
+        )
         self._weights = self._features.weights
         self._shape = self._features.shape.copy()
-        self._shape[FIRST_SLOT : FIRST_SLOT + len(quantities)] = menu.columns
+        self._shape[FIRST_SLOT : FIRST_SLOT + len(quantities)] = menu.simulation.columns(
+            [*map(Name, self.sensors)]
+        )
         self.returns, self.steps = np.zeros(0), np.zeros(0, int)
         self.curve: list[tuple[int, float]] = []
 
@@ -101,8 +70,24 @@ class Values:
         kernel.values_of(shape, self._weights, rows, cells, found)
         return found
 
+    def play(self, seeds: np.ndarray) -> np.ndarray:
+        """Episodes of the greedy policy."""
+        return self._menu.play(self.greedy, seeds)
+
+    def watch(self, seeds: np.ndarray) -> tuple[np.ndarray, Readings]:
+        """Episodes of the greedy policy, and what it sensed."""
+        return self._menu.watch(self.greedy, seeds)
+
+    def advise(self, readings: Readings) -> tuple[np.ndarray, Readings]:
+        """What each option loses against the best, with shape (ticks, options)."""
+        values = self.at(self._rows(readings))
+        return values.max(axis=1, keepdims=True) - values, {}
+
+    def _rows(self, readings: Readings) -> np.ndarray:
+        return np.column_stack([readings[name] for name in self.sensors])
+
     def learn(
-        self, allowance: Allowance, random: np.random.Generator, told: Callable[[], None] = int
+        self, allowance: Allowance, random: np.random.Generator, told: Callable[[], None] = lambda: None
     ) -> None:
         """Learn until the allowance is spent. `told` is called after each lesson."""
         menu, settings = self._menu, self._menu.task.learning
@@ -125,7 +110,7 @@ class Values:
         while not allowance.exhausted:
             done = allowance.spent / allowance.share
             lesson = (rates, (done, done + stride), steps, learning_seeds(random, count))
-            job = (menu.simulation.blueprint, menu.assembly[:2], self._shape, self._weights, lesson)
+            job = (menu.simulation.blueprint, menu.players[:2], self._shape, self._weights, lesson)
             self._weights, episodes = workers.result(
                 workers.submit(_lesson, *job, workers.stop_flag)
             )

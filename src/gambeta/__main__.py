@@ -1,0 +1,5 @@
+"""`python -m gambeta` is the `gambeta` command."""
+
+from gambeta.cli import main
+
+main()

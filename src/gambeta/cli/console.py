@@ -1,0 +1,93 @@
+"""Where output goes: results to stdout, and progress and errors to stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import typer
+
+from gambeta.errors import GambetaError
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class Output:
+    """A command's one result, as text or as JSON."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._stream = as_json, sys.stdout
+
+    def give(self, data: dict[str, Any], text: str) -> None:
+        print(json.dumps(data) if self._as_json else text, file=self._stream)
+
+    def stop(self, message: object, status: int, **data: Any) -> typer.Exit:
+        """Report why the command ends without a result."""
+        print(f"gambeta: {message}", file=sys.stderr)
+        if self._as_json:
+            print(json.dumps({"error": str(message), **data}), file=self._stream)
+        return typer.Exit(status)
+
+
+def size_text(size: Any) -> str:
+    """Such as "3 conditions, 5 terms, 1 state"."""
+    return ", ".join(f"{n} {noun[: -1 if n == 1 else None]}" for noun, n in size._asdict().items())
+
+
+@contextmanager
+def running(as_json: bool) -> Iterator[Output]:
+    """Run a command. Whatever else prints meanwhile, such as a user's world, goes to stderr."""
+    output = Output(as_json)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield output
+    except GambetaError as error:
+        raise output.stop(error, BAD_INPUT) from None
+    except KeyboardInterrupt as error:
+        folder = getattr(error, "folder", None)
+        saved = {"folder": str(folder)} if folder else {}
+        raise output.stop(str(error) or "Stopped.", INTERRUPTED, **saved) from None
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, float], None]]:
+    """A bar on a terminal, and otherwise a line for each stage."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress, TimeElapsedColumn
+
+        columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("starting", total=1.0)
+            yield lambda doing, share: bar.update(task, description=doing, completed=share)
+        return
+    said = [""]
+
+    def say(doing: str, share: float) -> None:
+        if doing != said[-1]:
+            said.append(doing)
+            print(f"{doing}...", file=sys.stderr, flush=True)
+
+    yield say
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    """Say so when Numba compiles, which makes a first run slow."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        given = False
+
+        def on_start(self, compiling: Any) -> None:
+            function = compiling.data["dispatcher"].py_func
+            if not self.given and function.__module__.startswith("gambeta."):
+                self.given = True
+                print("compiling, once; later runs start at once...", file=sys.stderr, flush=True)
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield

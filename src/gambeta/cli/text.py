@@ -1,0 +1,61 @@
+"""Results as lines for a terminal."""
+
+import math
+
+from gambeta.behaviour.size import size_of
+from gambeta.behaviour.write import summary
+from gambeta.cli.console import size_text
+from gambeta.learning.evaluate import Evaluation
+from gambeta.learning.result import Result
+from gambeta.learning.score import Difference, Score
+
+
+def result_text(result: Result) -> str:
+    """The learned machine, its score, and where the run is."""
+    lines = [summary(result.behaviour), "", evaluation_text(result.evaluation, result.references)]
+    if result.start:
+        lines.append(_difference_line("the start", result.start[1]))
+    lines.append(f"\nLearned from {result.steps:,} steps in {result.seconds:.1f} s.")
+    if result.folder:
+        lines.append(f"Report: {result.folder / 'report.html'}")
+        lines.append(f"Code:   {result.folder / 'behaviour.py'}")
+    return "\n".join(lines)
+
+
+def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None = None) -> str:
+    """The score, beside those of each scenario and of whatever it is compared with."""
+    size, score = size_of(evaluation.behaviour), evaluation.score
+    rows = {"this behaviour": score}
+    rows |= {f"  in {name}": part for name, part in evaluation.scenarios.items()}
+    rows |= references or {}
+    rows |= {"the other": evaluation.against[0]} if evaluation.against else {}
+    width = max(map(len, rows))
+    digits = _decimals(score.interval_high - score.mean_return)
+    lines = [f"{size_text(size)}. On {score.episodes:,} fresh episodes, with 95% intervals:"]
+    lines += [f"  {name:<{width}}  {_score_text(row, digits)}" for name, row in rows.items()]
+    if score.violations is not None:
+        lines.append(f"Violations: {score.violations_text()}.")
+    if evaluation.against:
+        lines.append(_difference_line("the other", evaluation.against[1]))
+    return "\n".join(lines)
+
+
+def _decimals(margin: float) -> int:
+    return min(max(1 - math.floor(math.log10(margin)), 0), 6) if margin > 0 else 2
+
+
+def _score_text(score: Score, digits: int) -> str:
+    margin = score.interval_high - score.mean_return
+    text = f"return {score.mean_return:8.{digits}f} ± {margin:.{digits}f}"
+    if score.success_rate is not None:
+        text += f"   success {score.success_rate:6.1%} ({score.success_low:.1%} to {score.success_high:.1%})"
+    return text + (f"   {score.violations:,} violations" if score.violations else "")
+
+
+def _difference_line(other: str, difference: Difference) -> str:
+    digits = _decimals(difference.interval_high - difference.mean)
+    return (
+        f"Against {other}: {difference.mean:+.{digits}f} "
+        f"({difference.interval_low:+.{digits}f} to {difference.interval_high:+.{digits}f}), "
+        f"{difference.verdict}."
+    )

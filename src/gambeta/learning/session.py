@@ -1,0 +1,243 @@
+"""The stages of learning, in order: values, distil, search and simplify; then the score."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from gambeta.behaviour.model import Behaviour
+from gambeta.behaviour.read import read_behaviour
+from gambeta.behaviour.size import size_of
+from gambeta.behaviour.write import behaviour_text
+from gambeta.errors import GambetaError
+from gambeta.learning.arena import Arena, learning_seeds, scoring_seeds
+from gambeta.learning.budget import COMPILED_BUDGET, PYTHON_BUDGET, Allowance, Budget, Progress
+from gambeta.learning.distil import Teacher, distilled
+from gambeta.learning.evaluate import default_episodes, episodes_of, evaluate_on
+from gambeta.learning.menu import RANDOM_PLAY, Menu
+from gambeta.learning.recording import Recorder
+from gambeta.learning.result import Alternative, Result, Stage
+from gambeta.learning.score import difference_of, score_of
+from gambeta.learning.search.contest import Contest
+from gambeta.learning.search.finish import finished
+from gambeta.learning.search.shrink import Shrinker
+from gambeta.learning.search.space import Candidate, Space
+from gambeta.learning.search.starts import one_state
+from gambeta.learning.search.trials import Trials, Yardstick, lead
+from gambeta.learning.values.learner import Values
+from gambeta.task.model import Task
+
+SIMPLIFYING = 0.15
+TEACHING = {"auto": 0.006, "q": 0.8}
+"""Shares of the budget. A step of value learning takes ten times as long as one of search."""
+Q_BUDGET_SHARE = 0.08
+
+
+def default_budget(task: Task) -> Budget:
+    """The task's own budget, or one that takes seconds on a compiled world and minutes on others."""
+    if task.learning.steps is not None:
+        return Budget(steps=task.learning.steps)
+    budget = COMPILED_BUDGET if task.world.compiled else PYTHON_BUDGET
+    share = Q_BUDGET_SHARE if task.learning.method == "q" else 1.0
+    return budget._replace(steps=budget.steps * share)
+
+
+class Session:
+    """One run of learning.
+
+    Args:
+        start: A behaviour to improve, in place of learning from nothing.
+        restructure: Whether anything but its numbers may change.
+    """
+
+    def __init__(
+        self,
+        arena: Arena,
+        task: Task,
+        budget: Budget,
+        seed: int,
+        progress: Progress,
+        start: Behaviour | None = None,
+        restructure: bool = True,
+    ) -> None:
+        self._arena, self._task, self._budget, self._seed = arena, task, budget, seed
+        self._progress, self._start = progress, start
+        self._began = time.monotonic()
+        self._allowances: list[Allowance] = []
+        self._streams = count()
+        self._stages: dict[str, Stage] = {}
+        self._contest: Contest | None = None
+        self._teacher: Teacher | None = None
+        self.menu = Menu(arena, task)
+        self._space = Space(task, start)
+        self._restructure = restructure and self._space.may_restructure
+        self._best = self._space.start or self._first_within_cap()
+
+    @property
+    def best_so_far(self) -> Behaviour:
+        """What to save if learning cannot go on. It needs no world."""
+        return finished(self._contest.champion if self._contest else self._best)
+
+    def run(self, teacher: Teacher | None = None) -> Result:
+        """Learn, and score the result."""
+        self._teacher = teacher
+        self._measure_random_play()
+        method = self._task.learning.method
+        if method == "q":
+            self._progress("learning values", 0.0)
+            self._best, *others = self._teach(self._trials(), self._allowance(), self._stream())
+            flawless = False
+        else:
+            others, flawless = self._search(teaching=method == "auto" and not self._start)
+        self._progress("simplifying", max(self._spent(), 1 - SIMPLIFYING))
+        began, trials = time.monotonic(), self._trials()
+        share = min(SIMPLIFYING, self._spent()) if flawless else SIMPLIFYING
+        shrinker = Shrinker(trials, share, repair=method != "q", flawless=flawless)
+        chosen, sizes = shrinker.shrink(self._best, others, self._restructure)
+        self._best = chosen
+        behaviour = finished(chosen)
+        if self._space.start and self._space.given and not self._beats_start(trials, chosen):
+            behaviour = self._space.given
+        self._stages["simplify"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
+        self._progress("scoring", 1.0)
+        return self._scored(behaviour, [finished(c) for c in sizes if c is not chosen])
+
+    def _stream(self) -> tuple[int, int]:
+        return self._seed, next(self._streams)
+
+    def _allowance(self) -> Allowance:
+        self._allowances.append(Allowance(self._budget))
+        return self._allowances[-1]
+
+    def _trials(self) -> Trials:
+        return Trials(self._arena, self._space, self._yardstick, self._stream(), self._allowance())
+
+    def _spent(self) -> float:
+        steps, episodes, seconds = self._budget
+        return max(
+            sum(allowance.steps for allowance in self._allowances) / steps,
+            sum(allowance.episodes for allowance in self._allowances) / episodes,
+            (time.monotonic() - self._began) / seconds,
+        )
+
+    def _first_within_cap(self) -> Candidate:
+        cap = self._task.learning.max_conditions
+        states = self.menu.behaviour.main.states
+        smallest = min(
+            (one_state(self._space, s.calls) for s in states), key=lambda c: c.conditions
+        )
+        if smallest.conditions > cap:
+            raise GambetaError(
+                f"max_conditions is {cap}, but the simplest action alone has {smallest.conditions}. "
+                "Raise it."
+            )
+        return smallest
+
+    def _measure_random_play(self) -> None:
+        affordable = min(self._budget.steps * 0.002, 20_000) / (self._task.steps or 1)
+        seeds = learning_seeds(
+            np.random.default_rng(self._stream()), int(np.clip(affordable, 2, 30))
+        )
+        episodes, self._seen = self.menu.watch(RANDOM_PLAY, seeds)
+        self._allowance().charge(episodes)
+        returns = episodes["total"]
+        stakes = max(float(abs(returns).max()), 1.0)
+        self._yardstick = Yardstick(
+            float(returns.mean()), float(returns.min()), 1e7 * stakes, self._seen
+        )
+
+    def _search(self, teaching: bool) -> tuple[list[Candidate], bool]:
+        began = time.monotonic()
+        cap = max(self._task.learning.max_conditions, self._best.conditions)
+        contest = Contest(self._trials, self._spent, self._best, cap if self._restructure else None)
+        self._contest = contest
+        tools = self._trials(), self._allowance(), self._stream()
+        contest.run(
+            1 - SIMPLIFYING,
+            lambda: self._progress("searching", self._spent()),
+            (lambda: self._teach(*tools)[:1]) if teaching or self._teacher else tuple,
+        )
+        self._best, self._contest = contest.champion, None
+        self._stages["search"] = Stage(contest.steps, time.monotonic() - began, contest.curve)
+        return contest.finalists, contest.flawless
+
+    def _teach(
+        self, trials: Trials, allowance: Allowance, stream: Sequence[int]
+    ) -> list[Candidate]:
+        """Learn values unless there is a teacher already, and distil."""
+        method = self._task.learning.method
+        if self._teacher is None:
+            began, values = time.monotonic(), Values(self.menu, self._seen)
+            allowance.extend(TEACHING[method])
+            told = (
+                (lambda: self._progress("learning values", self._spent())) if method == "q" else int
+            )
+            values.learn(allowance, np.random.default_rng(stream), told)
+            self._stages["values"] = Stage(allowance.steps, time.monotonic() - began, values.curve)
+            self._teacher = values
+        began = time.monotonic()
+        affordable = min(self._budget.episodes, self._budget.steps / (self._task.steps or 1))
+        episodes = int(np.clip(affordable * (0.005 if method == "q" else 0.0001), 3, 200))
+        found = distilled(self.menu, self._teacher, trials, episodes)
+        self._stages["distil"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
+        return found
+
+    def _beats_start(self, trials: Trials, candidate: Candidate) -> bool:
+        """Whether it is clearly better than the start, or exactly as good and smaller."""
+        start = self._space.start
+        assert start is not None
+        episodes = int(np.clip(0.01 * trials.allowance.affordable, 30, 20_000))
+        worth = trials.worth([candidate, start], trials.seeds(episodes))
+        broken = (worth < -trials.yardstick.penalty / 2).sum(axis=1)
+        margin, error = lead(*worth)
+        if broken[0] != broken[1]:
+            return bool(broken[0] < broken[1])
+        return bool(margin > 2.5 * error or (margin == error == 0 and candidate.size < start.size))
+
+    def _scored(self, behaviour: Behaviour, smaller: list[Behaviour]) -> Result:
+        arena, task = self._arena, self._task
+        steps = sum(allowance.steps for allowance in self._allowances)
+        seeds = scoring_seeds(self._seed, default_episodes(task))
+        # What is scored is the file, so that no digit differs from what users get.
+        behaviour = read_behaviour(behaviour_text(behaviour))
+        evaluation = evaluate_on(Recorder(arena, task, behaviour), seeds)
+        score = {"task": task.name, **evaluation.score.as_dict()}
+        rounded = {k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in score.items()}
+        behaviour = replace(behaviour, score=rounded)
+
+        references = {"random play": score_of(task, self.menu.play(RANDOM_PLAY, seeds[:500]))}
+        if self._teacher:
+            references["teacher"] = score_of(task, self._teacher.play(seeds[:500]))
+        if task.baseline:
+            references["scripted baseline"] = score_of(
+                task, episodes_of(arena, task, task.baseline, seeds)
+            )
+        start = None
+        if self._start:
+            episodes = episodes_of(arena, task, self._start, seeds)
+            references["start"] = score_of(task, episodes)
+            start = self._start, difference_of(task, evaluation.episodes, episodes)
+        conditions = size_of(behaviour).conditions
+        sizes = {conditions: Alternative(behaviour, evaluation.score)}
+        cap = max(task.learning.max_conditions, conditions)
+        for other in map(read_behaviour, map(behaviour_text, smaller)):
+            if (size := size_of(other).conditions) not in sizes and size <= cap:
+                sizes[size] = Alternative(
+                    other, score_of(task, episodes_of(arena, task, other, seeds))
+                )
+        return Result(
+            evaluation=replace(evaluation, behaviour=behaviour),
+            seed=self._seed,
+            steps=steps,
+            seconds=time.monotonic() - self._began,
+            references=references,
+            sizes=[sizes[size] for size in sorted(sizes)],
+            start=start,
+            stages={
+                n: self._stages[n]
+                for n in ("values", "distil", "search", "simplify")
+                if n in self._stages
+            },
+        )
