@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from report.examples import ATTACK, BALANCE
+from report.examples import ATTACK, BALANCE, played
 
 from gambeta.behaviour.read import read_behaviour
-from gambeta.behaviour.write import summary
+from gambeta.behaviour.write import behaviour_text, summary
 from gambeta.learning.result import Stage
 from gambeta.learning.score import Difference
 from gambeta.report import run_page, watch_page
@@ -124,3 +124,13 @@ def test_odd_curves_and_no_replays_still_make_a_small_page(shoot, opened, curve)
     assert len(html) < 100_000
     assert page.locator("#curves .dot, #curves .series path").count() > 0
     assert page.locator("#diagram .state").count() == 6
+
+
+def test_a_behaviour_too_large_to_draw_is_still_listed(shoot, opened):
+    task = shoot[0].evaluation.task
+    chain = "".join(f"if goal_distance > {100 + n}: wait\n" for n in range(200))
+    text = behaviour_text(task.baseline).replace("if time_since", f"{chain}if time_since")
+    page = opened(watch_page(*played(task, read_behaviour(text), 2)))
+    assert "No diagram" in page.inner_text("#diagram")
+    assert page.locator("#listing [data-mark^=guard]").count() == 205
+    assert page.locator("#listing dt .lit").count() == 1

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pygal.style import Style
 
 from gambeta import export
-from gambeta.behaviour.model import Behaviour
+from gambeta.behaviour.model import Behaviour, guards
 from gambeta.behaviour.size import size_of
 from gambeta.errors import GambetaError
 from gambeta.learning.result import Result, Stage
@@ -18,14 +18,26 @@ from gambeta.report.wording import figure
 
 MAX_POINTS = 150
 """Per learning curve."""
+MAX_GUARDS, MAX_STATES = 32, 64
+"""For a diagram. Graphviz lays out a chain of 30 guards in a blink, but one of 85 in seconds."""
+_NO_DIAGRAM = Markup('<p class="note">No diagram: {}</p>')
 
 
 def diagram(behaviour: Behaviour) -> Markup:
     """The state diagram, or why there is none."""
+    machines = behaviour.machines.values()
+    if (
+        sum(len(guards(machine)) for machine in machines) > MAX_GUARDS
+        or sum(len(machine.states) for machine in machines) > MAX_STATES
+    ):
+        return _NO_DIAGRAM.format(
+            f"a page draws up to {MAX_GUARDS} transitions and {MAX_STATES} states. "
+            "Use gambeta export with --to mermaid, dot or svg."
+        )
     try:
         picture = export.render(behaviour, "svg")[".svg"]
     except GambetaError as error:
-        return Markup('<p class="note">No diagram: {}</p>').format(error)
+        return _NO_DIAGRAM.format(error)
     # Graphviz titles each node with its id, which a browser would show as a tooltip.
     return Markup(re.sub(r"<title>[^<]*</title>\n|<!--[^<]*-->\n", "", picture))
 
