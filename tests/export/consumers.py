@@ -5,6 +5,7 @@ takes sensors by the host's names and returns the state and the wanted controls.
 """
 
 import ctypes
+import inspect
 import math
 import re
 import subprocess
@@ -28,8 +29,9 @@ def module_of(text):
 
 
 def mask_flags(text):
-    """The inputs that stand for a mask, as the opening comment lists them."""
-    return re.findall(r"^ +(may_\w+) \(true or false\)", text, re.MULTILINE)
+    """The inputs that stand for a mask, with their entries, as the opening comment lists them."""
+    found = re.findall(r"(may_\w+) \(true or false, entry (\d+) of the mask\)", text)
+    return {flag: int(entry) for flag, entry in found}
 
 
 class Python:
@@ -105,10 +107,7 @@ class BehaviorTreeCpp:
 
     def _skill(self, node, skills):
         def ticked(*_):
-            keys = (
-                f"{node}_{name}"
-                for name in skills[node].__code__.co_varnames[: skills[node].__code__.co_argcount]
-            )
+            keys = (f"{node}_{name}" for name in inspect.signature(skills[node]).parameters)
             done = skills[node](*map(self.board.get_double, keys))
             return behaviortreepy.NodeStatus.SUCCESS if done else behaviortreepy.NodeStatus.FAILURE
 
@@ -125,7 +124,8 @@ class BehaviorTreeCpp:
             setters[type(value)](name.replace(".", "_"), value)
         if self._tick:
             board.set_double("elapsed", self._tick if elapsed is None else elapsed)
-        assert self.tree.tick_once() == behaviortreepy.NodeStatus.SUCCESS
+        status = self.tree.tick_once()
+        assert status == behaviortreepy.NodeStatus.SUCCESS, status
         getters = {bool: board.get_bool, str: board.get_string, float: board.get_double}
         return board.get_string("state"), [getters[k](n) for n, k in self._controls.items()]
 
@@ -192,14 +192,6 @@ def _number(quantity, value):
     return float(quantity.values.index(value) if isinstance(value, str) else value)
 
 
-def flag_entries(behaviour, flags):
-    """The entry of the mask behind each flag. They are listed by first use among the actions."""
-    entries = (
-        int(a.controls[0][1].value - behaviour.controls[0].low) for a in behaviour.actions.values()
-    )
-    return dict(zip(flags, dict.fromkeys(entries), strict=bool(flags)))
-
-
 def trace_of(behaviour, to, episodes, library=None, name="generated"):
     """An export's state and controls on each tick. The C export must be in `library`."""
     kinds = {c.name: type(_typed(c, 0.0)) for c in behaviour.controls}
@@ -208,7 +200,7 @@ def trace_of(behaviour, to, episodes, library=None, name="generated"):
         driver = C(library, name, kinds)
     else:
         text = next(iter(render(behaviour, to, name=name).values()))
-        flags = flag_entries(behaviour, mask_flags(text)) if behaviour.masked else {}
+        flags = mask_flags(text)
         clock = {"tick": behaviour.tick or 1.0} if to == "btcpp" else {}
         driver = DRIVERS[to](text, kinds, **clock)
     trace = []

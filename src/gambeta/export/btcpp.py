@@ -5,11 +5,12 @@ from itertools import groupby
 from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.export import Files, Target, c_code
 from gambeta.export.code import Lines, as_file, indented, paragraphs
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.hoisting import LIBRARY, Hoister
 from gambeta.export.markup import DECLARATION, comment, element
 from gambeta.export.names import Namespace, identifier
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.script import ScriptPrinter, port_table
 from gambeta.export.statements import (
     Body,
@@ -93,9 +94,8 @@ class _Tree:
 
     def _root(self) -> Lines:
         outline = self.outline
-        measured = [p.variable for p in outline.inputs if not (p.variable.boolean or p.words)]
-        finite = "\n&& ".join(f"(({self.print(n)} - {self.print(n)}) == 0)" for n in measured)
-        steps = element("ScriptCondition", name="finite", code=finite) if finite else []
+        sound = "\n&& ".join(self.print.soundness())
+        steps = element("ScriptCondition", name="sensors_are_sound", code=sound) if sound else []
         steps += self._statements(outline.sensing + outline.resting)
         steps += self._running(outline.main)
         steps += self._statements(outline.closing + outline.converting)

@@ -14,9 +14,10 @@ from gambeta.export.c_code import (
     string,
 )
 from gambeta.export.code import Lines, Writer, as_file, indented, paragraphs, suffixed
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.names import Namespace, identifier, routine_title, variable_names
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Skill
 from gambeta.language.functions import FORMULAS
@@ -119,7 +120,8 @@ class _Header(Writer):
         outline = self.outline
         states = [flow.state for flow in outline.flows.values()]
         fields = [f"int {self.print.variables(state.name)};" for state in states]
-        for name in outline.variables:
+        ports = (port.variable for port in (*outline.inputs, *outline.outputs))
+        for name in dict.fromkeys((*ports, *outline.mask, *outline.internals)):
             if name not in states:
                 line = f"{'int' if name.boolean else 'double'} {self.print.variables(name.name)};"
                 fields.append(remarked(line, outline.unit_of(name)))

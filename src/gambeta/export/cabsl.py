@@ -5,9 +5,10 @@ from gambeta.behaviour.plan import local
 from gambeta.export import Files, Target
 from gambeta.export.c_code import FUSING_AS_BEFORE, NO_FUSING, RESERVED, CPrinter, comment, remarked
 from gambeta.export.code import Lines, Writer, as_file, indented, paragraphs
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.names import Namespace, identifier, variable_names
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.statements import Body, Skill, followed, negated, when
 from gambeta.language.functions import FORMULAS
 from gambeta.language.lower import ELAPSED
@@ -91,7 +92,10 @@ class _Class(Writer):
     def _ports(self) -> list[Lines]:
         outline = self.outline
         sensors = [self._declared(port.variable, port.note) for port in outline.inputs]
-        sensors += [self._declared(flag, "", "true") for flag in outline.mask]
+        sensors += [
+            self._declared(flag, f"entry {entry} of the mask", "true")
+            for flag, (entry, _) in outline.mask.items()
+        ]
         if ELAPSED in outline.variables:
             note = f"{outline.time_unit} since the last tick"
             sensors.append(self._declared(ELAPSED, note, str(outline.tick)))

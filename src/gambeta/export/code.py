@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 from gambeta.behaviour.model import MAIN
+from gambeta.export.flow import Flow
 from gambeta.export.names import Namespace
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.statements import (
     Body,
     Case,

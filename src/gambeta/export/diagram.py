@@ -14,7 +14,7 @@ from gambeta.behaviour.model import Behaviour, Block, Branch, Machine, branches
 from gambeta.behaviour.write import doing
 from gambeta.language.printer import text
 
-_WIDTH = 34
+_WIDTH = 44
 
 
 class Box(NamedTuple):

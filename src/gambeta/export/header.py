@@ -37,8 +37,9 @@ def header(behaviour: Behaviour, name: str, *usage: str) -> list[str]:
     score = score_line(behaviour)
     paragraphs = [
         f"{plain(name)}: a behaviour{task}, exported by Gambeta.",
-        f"Score: {score}. {clock}" if score else clock,
-        *usage,
+        *([f"Score: {score}."] if score else []),
+        *(f"{clock} {words}" for words in usage[:1]),
+        *usage[1:],
     ]
     return "\n\n".join(textwrap.fill(paragraph, 94) for paragraph in paragraphs).split("\n")
 

@@ -22,14 +22,15 @@ from gambeta.language.tree import (
 
 # Adding 2**52 leaves no bits for a fraction, so it rounds. Larger numbers are whole already.
 _ROUNDED = "(x + big) - big if 0 < x < big else (x - big) + big if -big < x < 0 else x"
-_BIG = Number(2.0**52)
 _ROUND = "nearest"
 _DEFINITIONS = {
     **{name: (FORMULAS[name].parameters, formula_body(name)) for name in FORMULAS},
     "abs": (("x",), parse("x if x > 0 else 0 - x")),
-    _ROUND: (("x",), substitute(parse(_ROUNDED), {"big": _BIG})),
-    "floor": (("x",), parse(f"{_ROUND}(x) - 1 if {_ROUND}(x) > x else {_ROUND}(x)")),
+    _ROUND: (("x",), substitute(parse(_ROUNDED), {"big": Number(2.0**52)})),
+    "floor": (("x",), parse(f"{_ROUND}(x) - ({_ROUND}(x) > x)")),
 }
+# This holds whether a remainder takes the sign of the dividend or of the divisor.
+_FLOOR_BY_REMAINDER = {"floor": (("x",), parse("x - x % 1 - (x % 1 < 0)"))}
 _NOUNS = {"if": "choice", "clip x": "unclipped", "wrap angle": "unwrapped", "floor x": "unrounded"}
 LIBRARY = tuple(name for name in PRIMITIVES if name not in _DEFINITIONS)
 """The functions that arithmetic cannot stand in for."""
@@ -44,7 +45,8 @@ class Hoister:
         scope: Variables are used again after each `taken`, but only within one scope.
     """
 
-    def __init__(self, apart: Collection[str]) -> None:
+    def __init__(self, apart: Collection[str], has_remainder: bool = False) -> None:
+        self._definitions = _DEFINITIONS | (_FLOOR_BY_REMAINDER if has_remainder else {})
         self._apart = apart
         self.wanted: dict[Name, str] = {}
         self.seldom: dict[Name, None] = {}
@@ -108,7 +110,7 @@ class Hoister:
     def _written_out(self, call: Apply, given: Expression, kept: bool) -> Expression:
         if call in self._known:
             return self._known[call]
-        parameters, body = _DEFINITIONS[call.op]
+        parameters, body = self._definitions[call.op]
         values = {
             name: self._atom(value, given, f"{call.op} {name}")
             if names(body).count(name) > 1
@@ -116,7 +118,7 @@ class Hoister:
             for name, value in zip(parameters, call.operands, strict=True)
         }
         value = self.expression(substitute(body, values), given, kept=True)
-        if kept and call.op != _ROUND:
+        if (kept and call.op != _ROUND) or call.op == "floor":
             return value
         subject = next(iter(names(call)), "")
         result = self._stored(value, given, call.op if "@" in subject else f"{call.op} {subject}")

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 
 from gambeta.behaviour.model import MAIN
-from gambeta.export.outline import STAND_IN, Outline
+from gambeta.export.flow import STAND_IN
+from gambeta.export.outline import Outline
 from gambeta.export.ports import HOST
 from gambeta.language.tree import Name
 

@@ -44,7 +44,7 @@ class Port(NamedTuple):
     @property
     def note(self) -> str:
         """The unit and the meaning, for a comment."""
-        return ", ".join(filter(None, (self.unit, self.quantity.about)))
+        return f"{self.unit}: {self.quantity.about}".strip(": ")
 
 
 def sensor_port(quantity: Quantity, binding: Binding | None, spelt: bool) -> Port:

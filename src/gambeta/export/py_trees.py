@@ -7,11 +7,12 @@ from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.export import Files, Target
 from gambeta.export.bindings import Binding
 from gambeta.export.code import Lines, as_file, indented, paragraphs
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.names import Namespace
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.python_code import PythonWriter, docstring, listed, quoted
-from gambeta.export.statements import Body, Case, Cases, Go, Nest, Run, when
+from gambeta.export.statements import Body, Case, Cases, Go, Nest, Run, decides, when
 from gambeta.language.lower import ELAPSED
 from gambeta.language.tree import Expression, Number
 from gambeta.quantity import Quantity
@@ -139,8 +140,9 @@ class _Module(PythonWriter):
         stay = f"lambda: {go}({self.print(flow.state)})"
         choices = [] if isinstance(flow.busy, Number) else [self._step("busy", stay, flow.busy)]
         choices += self._choices(flow.deciding(), go)
+        choices += [] if decides(flow.deciding()) else [self._step("stay", stay)]
         children = [
-            _composite("Selector", "choose", [*choices, self._step("stay", stay)]),
+            _composite("Selector", "choose", choices),
             _composite("Selector", "act", [self._state(flow, state) for state in flow.acting]),
         ]
         if flow.restart:

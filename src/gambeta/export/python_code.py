@@ -7,9 +7,10 @@ from typing import ClassVar
 
 from gambeta.behaviour.model import MAIN
 from gambeta.export.code import CodePrinter, Lines, Writer, indented, paragraphs, suffixed
+from gambeta.export.flow import STAND_IN, Flow
 from gambeta.export.header import plain
 from gambeta.export.names import Namespace, routine_title, variable_names
-from gambeta.export.outline import STAND_IN, Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Case, Skill
 from gambeta.language.functions import FORMULAS, PRIMITIVES

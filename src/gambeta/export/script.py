@@ -2,11 +2,12 @@
 
 from gambeta.behaviour.model import MAIN
 from gambeta.export.code import CurlyPrinter, Lines
+from gambeta.export.flow import Flow
 from gambeta.export.header import plain
 from gambeta.export.hoisting import Hoister
 from gambeta.export.markup import comment
 from gambeta.export.names import Namespace, variable_names, wanted_name
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Remark
 from gambeta.language.lower import ELAPSED
@@ -40,6 +41,17 @@ class ScriptPrinter(CurlyPrinter):
         named = rename(remark.value, lambda name: self.name(Name(name)))
         return comment(f"{self(remark.target)} = {plain(text(named))}")
 
+    def soundness(self, source: str = "") -> list[str]:
+        """The tests that each number is finite, and each word a value of its enum."""
+        tests = []
+        for port in self.outline.inputs:
+            name = source + self(port.variable)
+            if port.words:
+                tests.append(" || ".join(f"({name} == '{word}')" for word in words_of(port)))
+            elif not port.variable.boolean:
+                tests.append(f"(0 * {name}) == 0")
+        return [f"({test})" for test in tests]
+
     def boolean_as_number(self, expression: Expression) -> Printed:
         return self.printed(expression)
 
@@ -69,10 +81,9 @@ def port_table(printer: ScriptPrinter) -> Lines:
         notes = ", ".join(filter(None, (kind, plain(port.note))))
         return f"  {printer(port.variable)}" + (f" ({notes})" if notes else "")
 
-    sensors = [
-        *map(row, outline.inputs),
-        *(f"  {printer(n)} (true or false)" for n in outline.mask),
-    ]
+    sensors = list(map(row, outline.inputs))
+    for flag, (entry, _) in outline.mask.items():
+        sensors.append(f"  {printer(flag)} (true or false, entry {entry} of the mask)")
     if ELAPSED in outline.variables:
         sensors.append(f"  elapsed ({outline.time_unit} since the last tick, optional)")
     return ["Sensors:", *sensors, "Controls:", *map(row, outline.outputs)]

@@ -10,11 +10,12 @@ from typing import ClassVar
 from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.export import Files, Target
 from gambeta.export.code import Lines, as_file
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.hoisting import LIBRARY, Hoister
 from gambeta.export.markup import DECLARATION, comment, element
 from gambeta.export.names import Namespace
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.script import ScriptPrinter, port_table
 from gambeta.export.statements import (
     Body,
@@ -65,7 +66,7 @@ class _Printer(ScriptPrinter):
 class _Chart:
     def __init__(self, outline: Outline, name: str) -> None:
         self.outline, self._name = outline, name
-        self._hoister = Hoister(apart=("if",))
+        self._hoister = Hoister(apart=("if",), has_remainder=True)
         space = Namespace((*keyword.kwlist, *_RESERVED.split()))
         self.print = _Printer(outline, space, self._hoister, state="active", elapsed="tick_length")
         self._before: dict[str, Body] = {}
@@ -128,13 +129,12 @@ class _Chart:
             usual = element("assign", location=self.print(ELAPSED), expr=str(outline.tick))
             steps += element("if", [*told, "<else/>", *usual], cond="_event.data.elapsed != null")
         steps += self._statements(outline.sensing + outline.resting) + self._running(outline.main)
-        measured = [p.variable for p in outline.inputs if not (p.variable.boolean or p.words)]
-        if not measured:
+        sound = "\n&& ".join(self.print.soundness("_event.data."))
+        if not sound:
             return element("transition", steps, event="tick")
-        finite = " + ".join(f"0 * _event.data.{self.print(name)}" for name in measured)
         return [
-            *element("transition", steps, event="tick", cond=f"{finite} == 0"),
-            *comment("A sensor is not finite."),
+            *element("transition", steps, event="tick", cond=sound),
+            *comment("A sensor is not finite, or not a value of its enum."),
             *element("transition", element("raise", event="error.sensor"), event="tick"),
         ]
 
@@ -235,8 +235,8 @@ class _Chart:
                 test, then, value = value.operands
                 cases.append((test, self._assigning(target, then)))
             return self._cases([*cases, (None, self._assigning(target, value))])
-        if any(isinstance(node, Apply) and node.op in _LOGIC for node in walk(value)):
-            return self._assigning(target, apply("if", value, TRUE, FALSE))
+        if _has_logic(value) or (is_boolean(value) and not target.boolean):
+            return self._assigning(target, apply("if", value, Number(1.0), Number(0.0)))
         return element("assign", location=self.print(target), expr=self.print(value))
 
     def _cases(self, cases: list[tuple[Expression | None, Lines]]) -> Lines:
@@ -268,8 +268,12 @@ def _prepare(node: Expression) -> Expression:
     return node
 
 
+def _has_logic(expression: Expression) -> bool:
+    return any(isinstance(node, Apply) and node.op in _LOGIC for node in walk(expression))
+
+
 def _as_number(operand: Expression) -> Expression:
-    compound = isinstance(operand, Apply) and is_boolean(operand)
+    compound = is_boolean(operand) and _has_logic(operand)
     return apply("if", operand, Number(1.0), Number(0.0)) if compound else operand
 
 

@@ -1,5 +1,9 @@
 """A picture, laid out by the Graphviz that comes inside the pygraphviz wheel."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import pygraphviz
 
 from gambeta.behaviour.model import Behaviour, guards
@@ -18,5 +22,17 @@ def render(behaviour: Behaviour, target: Target) -> Files:
             "Export to dot, and lay that out with Graphviz."
         )
     source, _ = dot.render(behaviour, target)
-    picture = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
+    # The wheel's font library warns of each setting in the system's files that is newer than it.
+    with _no_stderr():
+        picture = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
     return picture[picture.index("<svg") :], {}
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    with open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as before:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(before.fileno(), 2)

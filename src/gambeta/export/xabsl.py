@@ -1,12 +1,14 @@
 """XABSL options, with their symbols, an agent, and a header for the functions that it lacks."""
 
 from gambeta.behaviour.model import MAIN, Behaviour
+from gambeta.errors import GambetaError
 from gambeta.export import Files, Target
 from gambeta.export.c_code import comment
 from gambeta.export.code import Lines, as_file, indented, paragraphs
+from gambeta.export.flow import Flow
 from gambeta.export.header import header
 from gambeta.export.names import Namespace
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.statements import (
     Body,
     Case,
@@ -22,7 +24,7 @@ from gambeta.export.statements import (
 )
 from gambeta.export.xabsl_symbols import KEYWORDS, Symbols
 from gambeta.language.lower import Assign
-from gambeta.language.tree import FALSE, TRUE, Expression, apply
+from gambeta.language.tree import TRUE, Expression, apply
 
 _STAY = ["stay;"]
 _Arm = tuple[Expression, Lines]
@@ -87,12 +89,13 @@ class _Options:
         return main, {**self._files, **self.print.files(), ".agents.xabsl": as_file(agent)}
 
     def _ending(self, wanted: str, key: object = None) -> str:
-        if wanted in ("host", "symbols", "agents"):
+        if wanted in ("host", "skills", "symbols", "agents"):
             wanted += " option"
         return self._names(key or wanted, wanted)
 
     def _includes(self) -> Lines:
-        endings = dict.fromkeys(("host", "symbols", *self._called.pop()))
+        skills = ["skills"] if self.outline.skills else []
+        endings = dict.fromkeys(("host", *skills, "symbols", *self._called.pop()))
         return [f'include "{self._target.stem}.{ending}.xabsl";' for ending in endings]
 
     def _add(self, ending: str, body: Lines) -> None:
@@ -105,11 +108,12 @@ class _Options:
 
     def _machine(self, flow: Flow) -> Lines:
         common = self._arms(flow, self.outline.deciding_afresh(flow))
-        common += [] if flow.busy == FALSE else [(flow.busy, _STAY)]
-        common += self._arms(flow, flow.common)
+        # A common decision cannot stay, so each state sees to that.
+        free = negated(flow.busy)
+        common += self._arms(flow, when(free, flow.common))
         blocks = [_block("common decision", self._chain(common))] if common else []
         for state, body in flow.acting.items():
-            decision = self._tree(flow, followed(flow.own[state], flow.otherwise))
+            decision = self._tree(flow, when(free, followed(flow.own[state], flow.otherwise)))
             if common:
                 decision[0] = f"else {decision[0]}"
             action = self._actions(flow.arriving(state) + self.outline.inlined(body))
@@ -180,5 +184,7 @@ class _Options:
 
 def render(behaviour: Behaviour, target: Target) -> Files:
     """The option to call, and a file for each other option, for the symbols and for the agent."""
+    if '"' in target.file:
+        raise GambetaError(f"XABSL cannot include a file named {target.file}. Remove the quotes.")
     outline = Outline(behaviour, target.bindings, spelt=True, own_states=True)
     return _Options(outline, target).files()

@@ -12,9 +12,10 @@ from gambeta.export.c_code import (
     remarked,
 )
 from gambeta.export.code import CurlyPrinter, Lines, as_file, indented, paragraphs
+from gambeta.export.flow import Flow
 from gambeta.export.header import plain
 from gambeta.export.names import Namespace, variable_names
-from gambeta.export.outline import Flow, Outline
+from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Skill, every, negated, some
 from gambeta.language.functions import FORMULAS, PRIMITIVES
@@ -113,7 +114,9 @@ class Symbols(CurlyPrinter):
     def files(self) -> dict[str, str]:
         """The declarations of all that has been printed, and the C++ behind them."""
         host = ["What the host provides. If it declares these already, include its files instead."]
+        skills = as_file(comment(host) + self._namespace("skills", self._behaviors()))
         return {
+            **({".skills.xabsl": skills} if self.outline.skills else {}),
             ".host.xabsl": as_file(comment(host) + self._namespace("host", self._host_symbols())),
             ".symbols.xabsl": as_file(self._namespace("symbols", self._own_symbols())),
             ".symbols.h": as_file(self._registration()),
@@ -138,10 +141,16 @@ class Symbols(CurlyPrinter):
                     line = f"enum {name}_value {role} {name};"
                 lines.append(remarked(line, port.quantity.about))
         lines += [self._declared(flag, "input") for flag in outline.mask]
-        for skill in outline.skills.values():
-            space, name = Namespace(KEYWORDS), self._skill(skill)
-            parameters = "".join(f" float {space(n)};" for n, _ in skill.arguments)
-            lines += [f"behavior {name} {{{parameters} }}", f"bool input {name}.done;"]
+        return lines + [
+            f"bool input {self._skill(skill)}.done;" for skill in outline.skills.values()
+        ]
+
+    def _behaviors(self) -> Lines:
+        lines = []
+        for skill in self.outline.skills.values():
+            space = Namespace(KEYWORDS)
+            parameters = "".join(f" float {space(name)};" for name, _ in skill.arguments)
+            lines.append(f"behavior {self._skill(skill)} {{{parameters} }}")
         return lines
 
     def _own_symbols(self) -> Lines:
