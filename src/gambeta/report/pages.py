@@ -4,6 +4,7 @@ import hashlib
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -69,10 +70,11 @@ def watch_page(
 
 def _page(template: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
     behaviour = evaluation.behaviour
-    return (
-        _environment()
-        .get_template(template)
-        .render(
+    # Graphviz runs in a process of its own while the templates compile.
+    with ThreadPoolExecutor(1) as background:
+        diagram = background.submit(charts.diagram, behaviour)
+        page = _environment().get_template(template)
+        return page.render(
             evaluation=evaluation,
             task=evaluation.task,
             behaviour=behaviour,
@@ -80,13 +82,12 @@ def _page(template: str, evaluation: Evaluation, replays: Sequence[Replay], **mo
             quantities=behaviour.quantities,
             sensors=sensors_by_relevance(behaviour),
             listings=listings(behaviour),
-            diagram=charts.diagram(behaviour),
+            diagram=diagram,
             replays=replays,
             roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
             playback=playback(evaluation, replays) if replays else None,
             **more,
         )
-    )
 
 
 def _never_taken(evaluation: Evaluation) -> list[tuple[str, str]]:
