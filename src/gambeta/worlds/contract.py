@@ -28,7 +28,7 @@ OUT_OF_TIME = 2
 REPOSITIONED = 4
 """Something was moved by hand in this step, so rules must not count it as progress."""
 FAILED = -1
-"""A Python world raised. `Engine.error` holds the exception."""
+"""The world cannot go on. If a Python world raised, `Engine.error` holds the exception."""
 
 
 class Engine:
@@ -48,8 +48,14 @@ class CompiledEngine(Engine):
     def __init__(self, reset: Callable[..., int], step: Callable[..., int]) -> None:
         from gambeta.jit import FLOATS, RANDOM_STATE, address_of
 
-        self.reset_address = address_of(reset, FLOATS, FLOATS, RANDOM_STATE, FLOATS)
-        self.step_address = address_of(step, FLOATS, FLOATS, RANDOM_STATE, FLOATS, FLOATS)
+        if (step.__module__ or "").startswith("gambeta."):
+            self.reset_address = address_of(reset, FLOATS, FLOATS, RANDOM_STATE, FLOATS)
+            self.step_address = address_of(step, FLOATS, FLOATS, RANDOM_STATE, FLOATS, FLOATS)
+        else:
+            from gambeta.worlds.user_code import guarded_address
+
+            self.reset_address = guarded_address(reset, "reset")
+            self.step_address = guarded_address(step, "step")
 
 
 @dataclass(frozen=True, eq=False)
