@@ -34,4 +34,4 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> GambetaError:
         remedy = f"Choose from: {', '.join(names[:40])}{', ...' if len(names) > 40 else ''}."
     else:
         remedy = "None is defined."
-    return GambetaError(f"unknown {kind} '{name}'. {remedy}")
+    return GambetaError(f"unknown {kind} '{name!s:.200}'. {remedy}")

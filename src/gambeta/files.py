@@ -13,6 +13,7 @@ from gambeta.errors import GambetaError, unknown
 
 FORMAT = 1
 MAX_FILE_BYTES = 4_000_000
+MAX_TABLE_DEPTH = 20
 
 
 class Settings(BaseModel):
@@ -65,28 +66,48 @@ def validated(model: type[Table], table: object, place: str = "") -> Table:
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise GambetaError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise GambetaError(f"cannot read the file: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise GambetaError("the file is not UTF-8, as TOML requires. Save it as UTF-8.") from None
+    except ValueError:
+        raise GambetaError("no file can have this name. Correct it.") from None
+    check_length(text)
+    return text
+
+
+def check_length(text: str) -> None:
+    """Refuse the text of a file that is too large to read."""
+    if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
+        raise GambetaError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
 
 
 def parse_toml(text: str) -> dict[str, Any]:
     """The tables of a task or behaviour, whose format this version must know."""
+    check_length(text)
     try:
         tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise GambetaError(f"this is not valid TOML: {error}.") from None
-    version = tables.get("format", FORMAT)
-    if version != FORMAT:
+    _check_depth(tables)
+    version = next((value for key, value in tables.items() if key.lower() == "format"), FORMAT)
+    if version != FORMAT or isinstance(version, bool):
         raise GambetaError(
             f"format = {version!r}, but this version of Gambeta reads format {FORMAT}. "
             "Upgrade Gambeta, or correct the number."
         )
     return tables
+
+
+def _check_depth(tables: dict[str, Any]) -> None:
+    level: list[Any] = [tables]
+    for _ in range(MAX_TABLE_DEPTH + 1):
+        contents = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [item for items in contents for item in items if isinstance(item, dict | list)]
+    if level:
+        raise GambetaError(f"tables and lists nest deeper than the limit of {MAX_TABLE_DEPTH}.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -161,6 +161,7 @@ class _Writer:
         self._operands: dict[Expression, int] = {}
         self._states: dict[str, int] = {}
         self._taken: list[int] = []
+        self._stand_ins: dict[str, int] = {}
         self.code = [machines, len(constants), layout.first_constant, *[0] * machines]
         self.coefficients = [Coefficient(number.value, number) for number in constants]
 
@@ -220,8 +221,11 @@ class _Writer:
             arguments += [slot, self._put(*self._sum(linear_value(value)))]
         allowed, stand_ins = kernel.ONE, 0
         if flag := self._plan.allowed.get(call.name):
-            pairs = layout.stand_ins[layout.behaviour.actions[call.name].group]
-            allowed, stand_ins = layout.slots[flag.name], self._put(len(pairs) // 2, *pairs)
+            group = layout.behaviour.actions[call.name].group
+            if group not in self._stand_ins:
+                pairs = layout.stand_ins[group]
+                self._stand_ins[group] = self._put(len(pairs) // 2, *pairs)
+            allowed, stand_ins = layout.slots[flag.name], self._stand_ins[group]
         program = layout.performing.get(call.name, 0)
         callee = layout.machine_slots.get(call.name, -1)
         return self._put(program, callee, allowed, stand_ins, len(arguments) // 2, *arguments)

@@ -131,12 +131,14 @@ class Behaviour:
 
     def reached(self, *names: str) -> list[str]:
         """These actions and machines, and all that they can run."""
-        found = list(dict.fromkeys(names))
-        for name in found:
-            if name in self.machines:
-                called = (call.name for s in self.machines[name].states for call in s.calls)
-                found.extend(n for n in dict.fromkeys(called) if n not in found)
-        return found
+        found = dict.fromkeys(names)
+        machines = [name for name in found if name in self.machines]
+        for name in machines:
+            for called, _ in (call for s in self.machines[name].states for call in s.calls):
+                if called not in found and called in self.machines:
+                    machines.append(called)
+                found[called] = None
+        return list(found)
 
     def rewritten(self, change: Change) -> "Behaviour":
         """The behaviour with `change` applied to each of its expressions."""

@@ -25,6 +25,7 @@ from gambeta.quantity import Quantity, Type
 
 RESERVED = (STATE_TIME.name, ACTION_DONE.name, ACTION_TIME.name)
 MAX_ENTRIES = 2_000
+MAX_ARGUMENTS = 100
 MAX_NAME_LENGTH = 200
 
 
@@ -60,8 +61,15 @@ class QuantityTable(Settings):
             raise GambetaError(f"min = {low:g} is above max = {high:g}. Swap them.")
         if (kind == "enum" and not self.values) or len(set(self.values)) < len(self.values):
             raise GambetaError('an enum lists each of its values once: values = ["a", "b"].')
+        if self.values and kind not in ("enum", "integer"):
+            raise GambetaError(f"a {kind} has no named values. Remove its type or its values.")
         if kind == "integer" and self.values and self.min is None:
             raise GambetaError("an integer with named values needs a min to count them from.")
+        if kind == "integer" and any((bound or 0) % 1 for bound in (self.min, self.max)):
+            raise GambetaError(f"it runs from {low:g} to {high:g}. Give an integer whole bounds.")
+        check_count("values", len(self.values))
+        for value in self.values:
+            check_label(value)
         return Quantity(
             name, self.unit, kind, low, high, self.values, self.about, self.at, self.dtype
         )
@@ -91,10 +99,24 @@ def check_label(name: str) -> None:
         )
 
 
-def check_count(kind: str, count: int) -> None:
+def check_count(kind: str, count: int, limit: int = MAX_ENTRIES) -> None:
     """Refuse a table with more entries than any real use needs."""
-    if count > MAX_ENTRIES:
-        raise GambetaError(f"there are {count:,} {kind}, and the limit is {MAX_ENTRIES:,}.")
+    if count > limit:
+        raise GambetaError(f"there are {count:,} {kind}, and the limit is {limit:,}.")
+
+
+def check_alike(own: Quantity, offered: Quantity) -> None:
+    """Refuse a behaviour's sensor or control that means something else where it is to run."""
+    if own.type == "enum" and offered.values and own.values != offered.values:
+        raise GambetaError(
+            f"'{own.name}' has the values {list(offered.values)} in this world, but "
+            f"{list(own.values)} in the behaviour. List them alike."
+        )
+    if own.name == offered.name and own.unit and offered.unit and own.unit != offered.unit:
+        raise GambetaError(
+            f"'{own.name}' is in {offered.unit} in this world, but in {own.unit} in the behaviour. "
+            "Units are not converted, so use the world's."
+        )
 
 
 def read_quantities(table: Mapping[str, Any], place: str) -> dict[str, QuantityTable]:
@@ -146,8 +168,8 @@ def read_derived(
             elif tables[name].type is None and is_boolean(value):
                 quantity = replace(quantity, type="boolean")
             elif tables[name].type is None and not quantity.values:
-                enum = enum_of(value, scope)
-                quantity = replace(enum, name=name, at=None) if enum else quantity
+                like = enum_of(value, scope) or quantity
+                quantity = replace(like, name=name, about=quantity.about, at=None)
         known[name] = quantity
         derived[name] = Derived(quantity, value)
     return derived
@@ -155,10 +177,13 @@ def read_derived(
 
 def read_arguments(table: Mapping[str, Any], scope: Scope) -> Arguments:
     """An action's or machine's arguments, each with its default."""
+    check_count("arguments", len(table), MAX_ARGUMENTS)
     arguments = []
     for name, source in table.items():
         with located(f"argument {name}"):
-            check_name(name, (*RESERVED, *scope.quantities))
+            check_name(name, RESERVED)
+            if name in scope.quantities:
+                raise GambetaError(f"'{name}' is a sensor already. Choose another name.")
             default = parse(source)
             if not isinstance(default, Number):
                 raise GambetaError(f"found '{source}'. A default is a number, or tune(low, high).")
@@ -186,6 +211,8 @@ def read_action(name: str, entry: Any, controls: Iterable[Quantity], scope: Scop
         with located(f"{place}.{key}"):
             return None if source is None else check_condition(parse(source), scope)
 
+    if twice := table.controls.keys() & (table.model_extra or {}):
+        raise GambetaError(f"{place}: '{min(twice)}' is given twice. Remove one.")
     values = []
     for key, source in {**(table.model_extra or {}), **table.controls}.items():
         with located(place):
@@ -197,8 +224,10 @@ def read_action(name: str, entry: Any, controls: Iterable[Quantity], scope: Scop
     if not table.interruptible and table.lasts is None and table.until is None:
         raise GambetaError(f"{place}: it cannot be interrupted, so give it 'lasts' or 'until'.")
     external = name if table.external is True else table.external or ""
-    if not isinstance(external, str):
-        raise GambetaError(f"{place}.external: found {external}. Write true, or the skill's name.")
+    with located(f"{place}.external"):
+        if not isinstance(external, str):
+            raise GambetaError(f"found {external}. Write true, or the skill's name.")
+        check_label(external or name)
     return Action(
         name,
         tuple(values),

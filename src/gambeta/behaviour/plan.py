@@ -49,6 +49,7 @@ from gambeta.language.tree import (
 from gambeta.quantity import Quantity
 
 ENTERED = Name("@entered", boolean=True)
+MAX_MASK = 10_000
 
 
 def local(owner: str, name: str, boolean: bool = False) -> Name:
@@ -209,7 +210,7 @@ def fitted_to(value: Expression, quantity: Quantity) -> Expression:
 def _mask_entries(behaviour: Behaviour) -> tuple[int, dict[str, int]]:
     choice = behaviour.controls[0]
     low, high = choice.bounds
-    if len(behaviour.controls) == 1 and choice.type != "number" and math.isfinite(high - low):
+    if len(behaviour.controls) == 1 and choice.type != "number" and high - low < MAX_MASK:
         entries = {}
         for name, action in behaviour.actions.items():
             value = action.controls[0][1] if action.controls else Number(choice.rest)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
+from functools import cache
 from typing import Any
 
 from pydantic import Field
@@ -26,6 +26,7 @@ from gambeta.behaviour.parts import (
     read_derived,
     read_quantities,
 )
+from gambeta.behaviour.plan import MAX_MASK
 from gambeta.behaviour.transitions import parse_block, parse_call
 from gambeta.errors import GambetaError, located, unknown
 from gambeta.files import FORMAT, Settings, parse_toml, validated
@@ -74,7 +75,7 @@ class BehaviourFile(Settings):
 def read_behaviour(text: str, name: str = "behaviour") -> Behaviour:
     """The checked behaviour in a file's text. `name` serves if the file gives none."""
     tables = parse_toml(text)
-    if "world" in tables:
+    if "world" in map(str.lower, tables):
         raise GambetaError("this is a task, with a [world]. Give a behaviour file.")
     file = validated(BehaviourFile, tables)
     sensor_tables = read_quantities(file.sensors, "sensors")
@@ -86,6 +87,7 @@ def read_behaviour(text: str, name: str = "behaviour") -> Behaviour:
     derived = read_derived(definitions, scope, "sensors")
     scope = Scope({**scope.quantities, **{n: d.quantity for n, d in derived.items()}})
     check_count("actions", len(file.actions))
+    check_count("states", sum(len(m.states) for m in (file.machine, *file.machines.values())))
     actions = {n: read_action(n, entry, controls, scope) for n, entry in file.actions.items()}
 
     callees = {action.name: action.arguments for action in actions.values()}
@@ -132,9 +134,9 @@ def callers_first(machines: Mapping[str, Machine]) -> dict[str, Machine]:
 
 def with_locks(behaviour: Behaviour, locks: tuple[str, ...]) -> Behaviour:
     """The behaviour with these parts locked too. A nested machine's state is `machine.state`."""
-    lockable = [*behaviour.actions, *behaviour.machines, *behaviour.derived]
+    lockable = dict.fromkeys([*behaviour.actions, *behaviour.machines, *behaviour.derived])
     for machine in behaviour.machines.values():
-        lockable += [lock_name(machine, state) for state in machine.states]
+        lockable |= dict.fromkeys(lock_name(machine, state) for state in machine.states)
     for lock in locks:
         if lock not in lockable:
             raise unknown("state, action, machine or derived sensor", lock, lockable)
@@ -153,7 +155,7 @@ def controls_driven(behaviour: Behaviour, callee: str) -> set[str]:
 
 
 def _is_bounded(quantity: Quantity) -> bool:
-    return quantity.high - quantity.low < 10_000
+    return quantity.high - quantity.low < MAX_MASK
 
 
 def _quantities(tables: Mapping[str, Any], place: str) -> tuple[Quantity, ...]:
@@ -178,7 +180,6 @@ def _machine(
     scope: Scope,
 ) -> Machine:
     place = _place(name)
-    check_count("states", len(table.states))
     scope = scope.with_locals(STATE_TIME, ACTION_DONE, *(Quantity(n) for n, _ in arguments))
     states = []
     for state_name, entry in table.states.items():
@@ -205,13 +206,19 @@ def _machine(
 
 
 def _check_groups(behaviour: Behaviour) -> None:
+    @cache
+    def claims(callee: str) -> list[tuple[str, str]]:
+        driven = [("drive", control) for control in sorted(controls_driven(behaviour, callee))]
+        return driven + [("run", name) for name in behaviour.reached(callee)]
+
     for machine in behaviour.machines.values():
-        for state in machine.states:
-            for (first, _), (second, _) in combinations(state.calls, 2):
-                shared = controls_driven(behaviour, first) & controls_driven(behaviour, second)
-                shared = shared or {*behaviour.reached(first)} & {*behaviour.reached(second)}
-                if shared:
+        for state in (state for state in machine.states if len(state.calls) > 1):
+            owners: dict[tuple[str, str], str] = {}
+            for name, _ in state.calls:
+                if shared := next((claim for claim in claims(name) if claim in owners), None):
                     raise GambetaError(
-                        f"{_place(machine.name)}.states.{state.name}: '{first}' and '{second}' "
-                        f"both drive '{min(shared)}'. Run at once only what drives other controls."
+                        f"{_place(machine.name)}.states.{state.name}: '{owners[shared]}' and "
+                        f"'{name}' both {shared[0]} '{shared[1]}'. Run at once only what has "
+                        "its own actions and controls."
                     )
+                owners |= dict.fromkeys(claims(name), name)

@@ -19,7 +19,7 @@ class Size(NamedTuple):
     """Sizes compare by conditions first.
 
     Attributes:
-        conditions: Comparisons and mentions of a boolean, wherever they are written.
+        conditions: Comparisons, `sign` and mentions of a boolean, wherever they are written.
         terms: Mentions of a sensor in guards, calls and actions.
     """
 
@@ -33,7 +33,7 @@ def size_of(behaviour: Behaviour) -> Size:
     decisive = expressions_run(behaviour)
     read = derived_read(behaviour.derived, decisive)
     definitions = [behaviour.derived[name].value for name in read]
-    sensors = {*behaviour.quantities, "state_time", "action_done"}
+    sensors = {*behaviour.quantities, "state_time", "action_done", "action_time"}
     machines = [behaviour.machines[n] for n in behaviour.reached(MAIN) if n in behaviour.machines]
     return Size(
         conditions=sum(map(conditions_in, decisive + definitions)),
@@ -50,7 +50,8 @@ def conditions_in(expression: Expression) -> int:
         return 0
     if expression.op in COMPARISONS:
         return 1 + sum(conditions_in(side) for side in expression.operands if type(side) is Apply)
-    return sum(map(conditions_in, expression.operands))
+    # The sign of a reading is a comparison with zero under another name.
+    return (expression.op == "sign") + sum(map(conditions_in, expression.operands))
 
 
 def callees_run(behaviour: Behaviour) -> list[str]:

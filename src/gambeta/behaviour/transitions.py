@@ -8,7 +8,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from gambeta.behaviour.model import Arguments, Block, Branch, Call
+from gambeta.behaviour.model import Arguments, Block, Branch, Call, branches
+from gambeta.behaviour.parts import check_count
 from gambeta.errors import GambetaError, located, unknown
 from gambeta.language.check import Scope, check, check_condition
 from gambeta.language.parse import from_python, python_statements
@@ -16,12 +17,16 @@ from gambeta.language.printer import text
 from gambeta.language.tree import Expression, apply
 
 MAX_NESTING = 40
+MAX_GUARDS = 1_000
 
 
 def parse_block(source: str, states: Collection[str], scope: Scope) -> Block:
     """The checked transitions that `source` spells out."""
     statements = python_statements(textwrap.dedent(source.expandtabs(4)))
-    return _block(statements, states, scope, 0)
+    block = _block(statements, states, scope, 0)
+    # Guards are written back as one chain of elif, and Python's parser limits its length.
+    check_count("guards", sum(1 for _ in branches(block)), MAX_GUARDS)
+    return block
 
 
 def parse_call(source: str, callees: Mapping[str, Arguments], scope: Scope) -> Call:

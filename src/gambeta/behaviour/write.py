@@ -10,8 +10,9 @@ from gambeta.behaviour.model import MAIN, Action, Arguments, Behaviour, Block, M
 from gambeta.behaviour.parts import ActionTable
 from gambeta.behaviour.transitions import block_text, call_text, quoted
 from gambeta.files import FORMAT
+from gambeta.language.check import Scope, enum_of
 from gambeta.language.printer import text
-from gambeta.language.tree import Expression, Label, Number
+from gambeta.language.tree import Expression, Label, Number, is_boolean
 from gambeta.quantity import Quantity
 
 
@@ -28,9 +29,11 @@ def behaviour_text(behaviour: Behaviour) -> str:
     sections = [_entries(head)]
     for machine in behaviour.machines.values():
         sections += _machine_sections(machine)
-    derived = {}
+    derived, quantities = {}, behaviour.quantities
     for name, (quantity, value) in behaviour.derived.items():
         table = {"value": text(value), **_quantity(quantity)}
+        if quantity.type == "number" and _implies_type(value, quantities):
+            table["type"] = "number"
         derived[name] = table if len(table) > 1 else table["value"]
     tables = {
         "actions": {name: _action(action) for name, action in behaviour.actions.items()},
@@ -83,6 +86,10 @@ def doing(behaviour: Behaviour, state: State) -> str:
         words += f", standing in for {action.external}" if action.external else ""
         parts.append(f"{call_text(call)}: {words}" if call.arguments else words)
     return "; ".join(parts) or "rest"
+
+
+def _implies_type(value: Expression, quantities: Mapping[str, Quantity]) -> bool:
+    return is_boolean(value) or enum_of(value, Scope(quantities)) is not None
 
 
 def _machine_sections(machine: Machine) -> list[list[str]]:
@@ -170,6 +177,8 @@ def _toml(value: Any) -> str:
         return f"{{ {', '.join(_entries(value))} }}".replace("{  }", "{}")
     if isinstance(value, tuple | list):
         return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

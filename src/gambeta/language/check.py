@@ -77,7 +77,7 @@ def _check(expression: Expression, scope: Scope, enum: Quantity | None) -> Expre
     if isinstance(expression, Label):
         return _label(expression.text, enum)
     if isinstance(expression, Name):
-        return _name(expression.name, scope)
+        return _name(expression.name, scope, enum)
 
     op, operands = expression
     if op in ("and", "or", "not"):
@@ -86,10 +86,12 @@ def _check(expression: Expression, scope: Scope, enum: Quantity | None) -> Expre
         branches = (_check(branch, scope, enum) for branch in operands[1:])
         return Apply(op, (check_condition(operands[0], scope), *branches))
     if op in ("==", "!="):
+        compared = enum_of(operands[0], scope) or enum_of(operands[1], scope)
         for operand in operands:
             if isinstance(operand, Name):
-                _name(operand.name, scope)
-        compared = enum_of(operands[0], scope) or enum_of(operands[1], scope)
+                _name(operand.name, scope, compared)
+        if compared is not None and compared.type == "enum":
+            operands = tuple(_by_name(operand, compared) for operand in operands)
         return Apply(op, tuple(_check(operand, scope, compared) for operand in operands))
     if op in (*COMPARISONS, *ARITHMETIC, "neg"):
         return Apply(op, tuple(_check(operand, scope, None) for operand in operands))
@@ -122,12 +124,31 @@ def _call(call: Apply, scope: Scope, enum: Quantity | None) -> Expression:
     )
 
 
-def _name(name: str, scope: Scope) -> Name:
-    if name in scope.quantities:
-        return Name(name, scope.quantities[name].type == "boolean")
+def _name(name: str, scope: Scope, enum: Quantity | None) -> Name:
+    if quantity := scope.quantities.get(name):
+        if enum is not None and quantity.values not in ((), enum.values):
+            raise GambetaError(
+                f"'{name}' and '{enum.name}' have different values. Test each against its own."
+            )
+        return Name(name, quantity.type == "boolean")
     if name in scope.barred:
         raise GambetaError(f"'{name}' {scope.barred[name]}")
-    raise unknown("sensor", name, scope.quantities)
+    if enum is None:
+        raise unknown("sensor", name, scope.quantities)
+    if name in enum.values:
+        raise GambetaError(f"{name} is a value of {enum.name}. Put it in quotes: '{name}'.")
+    raise unknown(f"sensor or value of {enum.name}", name, [*enum.values, *scope.quantities])
+
+
+def _by_name(number: Expression, enum: Quantity) -> Expression:
+    """A number that is compared with an enum stands for the value in that position."""
+    if not isinstance(number, Number):
+        return number
+    if number.span or not (number.value.is_integer() and 0 <= number.value < len(enum.values)):
+        raise GambetaError(
+            f"{enum.name} has no value {text(number)}. Name one, such as '{enum.values[0]}'."
+        )
+    return Label(enum.values[int(number.value)])
 
 
 def _label(value: str, enum: Quantity | None) -> Label:

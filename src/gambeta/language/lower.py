@@ -54,13 +54,17 @@ class Lowering:
     """Collects the assignments that must run once a tick, in order.
 
     Attributes:
-        counters: The variables that count ticks, for rules to zero after their first look.
+        counters: The variables that count ticks, which the rules' first look leaves at zero.
+
+    Where two lowerings share variables, each needs its own `constant`: the name under which it
+    remembers what mentions no variable, such as `total(1)`.
     """
 
-    def __init__(self, steady: Name = STARTED) -> None:
+    def __init__(self, steady: Name = STARTED, constant: str = "constant") -> None:
         self.program: Program = []
         self.counters: list[Name] = []
         self._context = {"started": STARTED, "steady": steady, "elapsed": ELAPSED}
+        self._constant = constant
         self._remembered: dict[Expression, Name] = {}
         self._stems: set[str] = set()
 
@@ -91,7 +95,7 @@ class Lowering:
 
     def _remember(self, call: Apply, origin: str) -> Name:
         recurrence = RECURRENCES[call.op]
-        subject = next(iter(names(call)), "constant")
+        subject = next(iter(names(call)), self._constant)
         stem = f"{subject}.{call.op}"
         if stem in self._stems:
             stem += f"_{len(self._stems)}"

@@ -16,9 +16,9 @@ from gambeta.behaviour.parts import (
     read_quantities,
 )
 from gambeta.behaviour.read import read_behaviour
-from gambeta.behaviour.size import expressions_run
+from gambeta.behaviour.size import derived_read, expressions_run
 from gambeta.errors import GambetaError, located, unknown
-from gambeta.files import FORMAT, Settings, parse_toml, validated
+from gambeta.files import FORMAT, Settings, check_length, parse_toml, validated
 from gambeta.language.check import Scope, check, check_condition
 from gambeta.language.parse import parse
 from gambeta.language.tree import TRUE, Name, Number, names
@@ -81,7 +81,7 @@ def load_task(
 
 def _read(source: sources.Source, environment: Any) -> Task:
     tables = parse_toml(source.text)
-    if "machine" in tables:
+    if "machine" in map(str.lower, tables):
         raise GambetaError("this is a behaviour, with a [machine]. Give a task file.")
     file = validated(TaskFile, tables)
     scenarios = read_scenarios(file.world, file.scenarios, source.folder, environment)
@@ -95,8 +95,10 @@ def _read(source: sources.Source, environment: Any) -> Task:
         found = sources.behaviour_source(reference, source.folder)
         if "\n" not in reference and not reference.startswith(sources.SCRIPTED):
             included[key] = found.text
+            check_length("".join(included.values()))
         with located(found.place):
-            return read_behaviour(found.text, found.name)
+            # Not its file's name, which the task's own text does not keep.
+            return read_behaviour(found.text, key[-1])
 
     listed = dict(file.sensors)
     used = listed.pop(next((key for key in listed if key.lower() == "use"), "use"), None)
@@ -130,7 +132,8 @@ def _read(source: sources.Source, environment: Any) -> Task:
     facts = read_derived(read_quantities(file.facts, "facts"), truth, "facts")
     truth = Scope({**truth.quantities, **{name: fact.quantity for name, fact in facts.items()}})
     rules = [_rule(table, number, truth) for number, table in enumerate(file.rules, 1)]
-    written = [rule.reward for rule in rules] + [fact.value for fact in facts.values()]
+    written = [rule.reward for rule in rules]
+    written += [facts[fact].value for fact in derived_read(facts, written)]
     with located("baseline"):
         baseline = include(("baseline",), file.baseline) if file.baseline else None
     if (
@@ -140,10 +143,17 @@ def _read(source: sources.Source, environment: Any) -> Task:
     ):
         rules.insert(0, Rule("the world's own reward", TRUE, OWN_REWARD))
     _check_rules(rules)
+    if file.world.actuation_delay and world.choices:
+        raise GambetaError(
+            "world.actuation_delay: this world masks its actions, and a late one could be "
+            "forbidden when it arrives. Remove the delay."
+        )
+    text = sources.overridden(source.text, included)
+    check_length(text)
     return Task(
         name=name,
         about=file.about,
-        text=sources.overridden(source.text, included),
+        text=text,
         scenarios=scenarios,
         steps=file.world.steps or world.steps,
         sensor_delay=delay_in_ticks("sensor_delay", file.world.sensor_delay, world.tick),

@@ -1,16 +1,20 @@
 """Finding the text of a task or behaviour, and changing a task's settings in that text."""
 
+import os
+import re
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gambeta.errors import GambetaError, located, unknown
-from gambeta.files import FORMAT, parse_toml, read_text
+from gambeta.files import FORMAT, MAX_TABLE_DEPTH, parse_toml, read_text
 
 BUILTIN = Path(__file__).parent / "builtin"
 SCRIPTED = "scripted:"
 GYM = "gym:"
+
+_KEY_PART = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^.]+))""")
 
 
 class Source(NamedTuple):
@@ -33,9 +37,9 @@ def task_source(task: str | Path) -> Source:
     if name.startswith(GYM):
         return gym_source(name.removeprefix(GYM))
     if isinstance(task, str) and name in builtin_names():
-        return _file(BUILTIN / f"{name}.toml", "task.toml")._replace(place=name)
+        return _file(BUILTIN / f"{name}.toml", "task.toml")._replace(place=name, folder=Path())
     path = Path(task)
-    if not path.exists() and not path.suffix and len(path.parts) == 1:
+    if not os.path.exists(path) and not path.suffix and len(path.parts) == 1:
         raise GambetaError(
             f"{unknown('task', name, builtin_names())} A task is a built-in name, a file or gym:ID."
         )
@@ -76,7 +80,10 @@ def setting(assignment: str) -> tuple[str, Any]:
 
 
 def overridden(text: str, settings: Mapping[Any, Any]) -> str:
-    """A task's text with these keys set, and its comments kept. A rule's key is its name."""
+    """A task's text with these keys set, and its comments kept.
+
+    A key is dotted, as in TOML, or a tuple of its parts. A rule's key is its name or number.
+    """
     if not settings:
         return text
     import tomlkit
@@ -84,49 +91,76 @@ def overridden(text: str, settings: Mapping[Any, Any]) -> str:
     parse_toml(text)
     document = tomlkit.parse(text)
     for key, value in settings.items():
-        *path, last = key.split(".") if isinstance(key, str) else key
-        with located(f"setting {'.'.join((*path, last))}"):
+        parts = ["".join(p).strip() for p in _KEY_PART.findall(key)] if type(key) is str else key
+        with located(f"setting {'.'.join(parts):.200}"):
+            if not 0 < len(parts) <= MAX_TABLE_DEPTH:
+                raise GambetaError("this is not a key. Write one such as learning.epsilon.")
+            *path, last = parts
             table: Any = document
-            for part in path:
-                table = _inner(table, part)
+            for depth in range(len(path)):
+                table = _inner(table, path[: depth + 1])
             if not isinstance(table, MutableMapping):
                 raise GambetaError(f"'{path[-1]}' is not a table, so it has no key '{last}'.")
-            if isinstance(value, str) and "\n" in value:
-                value = tomlkit.string(value, literal="'''" not in value, multiline=True)
             try:
-                table[_spelling(table, last)] = value
-            except (ValueError, TypeError):
-                raise GambetaError(f"a task file cannot hold the value {value!r:.60}.") from None
+                table[_spelling(table, last)] = _inline(value)
+            except (ValueError, TypeError, RecursionError):
+                raise GambetaError(
+                    f"a task file cannot hold this {type(value).__name__}."
+                ) from None
     return tomlkit.dumps(document)
+
+
+def _inline(value: Any) -> Any:
+    """A value that needs no header, which after a dotted key would capture the keys that follow."""
+    import tomlkit
+
+    if isinstance(value, Mapping):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(item) for key, item in value.items()})
+        return table
+    if isinstance(value, list | tuple):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    if isinstance(value, str) and "\n" in value:
+        literal = "'''" not in value and value.replace("\n", "").isprintable()
+        return tomlkit.string(value, literal=literal, multiline=True)
+    if hasattr(value, "tolist"):
+        return _inline(value.tolist())
+    return str(value) if isinstance(value, Path) else value
 
 
 def _spelling(table: Mapping[str, Any], key: str) -> str:
     return key if key in table else next((k for k in table if k.lower() == key.lower()), key)
 
 
-def _inner(table: Any, key: str) -> Any:
-    import tomlkit
-
+def _inner(table: Any, path: Sequence[str]) -> Any:
+    """The table at `path`, within the one that holds it. It is made if it is missing."""
+    key, place = path[-1], [part.lower() for part in path]
     if isinstance(table, list):
-        named = {str(entry.get("name")): entry for entry in table if isinstance(entry, Mapping)}
-        if key not in named:
+        rules = {str(n): rule for n, rule in enumerate(table, 1) if isinstance(rule, Mapping)}
+        named = {str(rule.get(_spelling(rule, "name"), n)): rule for n, rule in rules.items()}
+        if key not in named and key not in rules:
             raise unknown("rule", key, named)
-        return named[key]
+        return (rules | named)[key]
     if not isinstance(table, MutableMapping):
         raise GambetaError(f"found {table!r:.60} where '{key}' should be inside a table.")
     key = _spelling(table, key)
+    if key not in table and place == ["rules"]:
+        return []
     if key not in table:
-        table[key] = {} if isinstance(table, tomlkit.TOMLDocument) else tomlkit.inline_table()
-    elif key.lower() == "robot" and isinstance(table[key], str):
-        like = tomlkit.inline_table()
-        like["like"] = table[key]
-        table[key] = like
+        table[key] = {} if len(path) == 1 else _inline({})
+    elif isinstance(table[key], str) and place[-1] == "robot":
+        table[key] = _inline({"like": str(table[key])})
+    elif isinstance(table[key], str) and place[:-1] in (["sensors"], ["facts"]):
+        table[key] = _inline({"value": str(table[key])})
     return table[key]
 
 
 def _file(path: Path, in_run: str) -> Source:
-    if path.is_dir():
+    if os.path.isdir(path):
         path = path / in_run
     with located(path):
-        name = path.resolve().parent.name if path.name == in_run else path.stem
-        return Source(name, read_text(path), path.parent, str(path))
+        text = read_text(path)
+    name = path.resolve().parent.name if path.name == in_run else path.stem
+    return Source(name, text, path.parent, str(path))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gambeta.behaviour.model import MAIN, Behaviour
+from gambeta.behaviour.parts import check_alike
 from gambeta.behaviour.plan import control, fitted_to, mask
 from gambeta.behaviour.read import controls_driven
 from gambeta.behaviour.size import derived_read, sensors_read
@@ -66,7 +67,7 @@ def perceiving(task: Task, behaviour: Behaviour) -> Program:
         if source is None and sensor.name in read:
             raise _missing_sensor(task, sensor.name)
         if source is not None:
-            _check_same_values(sensor, source)
+            check_alike(sensor, source)
             origin = f"the sensor '{source.name}'"
             value: Expression = reading(source.name)
             if sensor.type == "boolean" and source.type != "boolean":
@@ -81,7 +82,7 @@ def actuating(task: Task, behaviour: Behaviour) -> Program:
     sources = {}
     for own, target in paired(behaviour.controls, world.controls):
         if target is not None:
-            _check_same_values(own, target)
+            check_alike(own, target)
             sources[target.name] = own
         elif own.name in controls_driven(behaviour, MAIN):
             known = [quantity.name for quantity in world.controls]
@@ -109,7 +110,7 @@ def judging(task: Task) -> tuple[Program, Program]:
     written += [task.definitions[name].value for name in definitions]
     read = dict.fromkeys(name for expression in written for name in names(expression))
 
-    lowering = Lowering(steady=_STEADY)
+    lowering = Lowering(steady=_STEADY, constant="@episode.constant")
     for name in definitions:
         value = rename(task.definitions[name].value, variables.__getitem__)
         lowering.assign(Name(variables[name]), value, f"'{name}'")
@@ -136,8 +137,8 @@ def judging(task: Task) -> tuple[Program, Program]:
 
     # The first look only gives functions such as change() something to compare with.
     priming = [Assign(ELAPSED, Number(world.tick or 1.0))]
-    priming += [step._replace(origin="") for step in lowering.program]
-    priming += [Assign(counter, _ZERO) for counter in lowering.counters]
+    counters = set(lowering.counters)
+    priming += [Assign(name, value) for name, value, _ in lowering.program if name not in counters]
     checking = [
         Assign(reading(quantity.name), reading(quantity.name), f"the {kind} '{quantity.name}'")
         for kind, quantities in (("sensor", world.sensors), ("fact", world.facts))
@@ -174,14 +175,6 @@ def paired(
         return [(quantity, by_place[quantity.at]) for quantity in own]
     by_name = {quantity.name: quantity for quantity in offered}
     return [(quantity, by_name.get(quantity.name)) for quantity in own]
-
-
-def _check_same_values(own: Quantity, offered: Quantity) -> None:
-    if own.type == "enum" and offered.values and own.values != offered.values:
-        raise GambetaError(
-            f"'{own.name}' has the values {list(offered.values)} in this world, but "
-            f"{list(own.values)} in the behaviour. List them alike."
-        )
 
 
 def _missing_sensor(task: Task, name: str) -> GambetaError:

@@ -38,7 +38,7 @@ class ScenarioTable(Settings):
 
     model_config = ConfigDict(extra="allow")
 
-    weight: float = Field(1, gt=0)
+    weight: float = Field(1, gt=0, le=1e15)
 
 
 def read_scenarios(
@@ -56,7 +56,7 @@ def read_scenarios(
         scenario = validated(ScenarioTable, entry, f"scenarios.{name}")
         with located(f"scenarios.{name}"):
             check_label(name)
-            if shared := [key for key in entry if key in WorldTable.model_fields]:
+            if shared := [key for key in entry if key.lower() in WorldTable.model_fields]:
                 raise GambetaError(
                     f"'{shared[0]}' is the same in all scenarios. Set it in [world]."
                 )
@@ -73,7 +73,7 @@ def read_scenarios(
 def delay_in_ticks(key: str, delay: float, tick: float | None) -> int:
     """A delay in seconds as a whole number of ticks."""
     ticks = delay / (tick or 1.0)
-    if abs(ticks - round(ticks)) > 1e-6 or ticks > MAX_DELAY_TICKS:
+    if ticks > MAX_DELAY_TICKS + 0.5 or abs(ticks - round(ticks)) > 1e-6:
         raise GambetaError(
             f"world.{key}: found {delay:g}. Give a whole number of ticks of {tick or 1:g}, "
             f"at most {MAX_DELAY_TICKS}."
