@@ -68,8 +68,14 @@ class Arena:
         seeds: np.ndarray,
         chooser: Chooser | None = None,
         columns: np.ndarray | None = None,
+        limit: int | None = None,
     ) -> Played:
-        """Every player on every seed. `episodes` has the shape (players, seeds)."""
+        """Every player on every seed. `episodes` has the shape (players, seeds).
+
+        `limit` cuts episodes shorter than the task does.
+        """
+        blueprint = simulation.blueprint
+        blueprint = blueprint._replace(limit=min(limit or blueprint.limit, blueprint.limit))
         count = len(players.starts) * len(seeds)
         # A job costs about as much as a hundred compiled episodes, or a tenth of a Python one.
         smallest = 200 if self.compiled else 2
@@ -78,7 +84,7 @@ class Arena:
         columns = np.zeros(0, np.int64) if columns is None else columns
         last = (chooser, columns, self.workers.stop_flag)
         results = self.workers.map(
-            play, [(simulation.blueprint, players, seeds, s, *last) for s in pairwise(edges)]
+            play, [(blueprint, players, seeds, s, *last) for s in pairwise(edges)]
         )
         episodes = np.concatenate([result.episodes for result in results])
         ticks = np.concatenate([result.ticks for result in results])

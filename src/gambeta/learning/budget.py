@@ -19,8 +19,8 @@ class Budget(NamedTuple):
     seconds: float = math.inf
 
 
-COMPILED_BUDGET = Budget(steps=200e6)
-PYTHON_BUDGET = Budget(steps=16e6, episodes=50e3)
+COMPILED_BUDGET = Budget(steps=130e6, episodes=1.5e6)
+PYTHON_BUDGET = Budget(steps=6e6)
 
 
 class Allowance:

@@ -82,7 +82,7 @@ def play(
     stop: np.ndarray = _GOING_ON,
 ) -> Played:
     """Play a span of the episodes that pair each player in turn with every seed."""
-    rig = engines.rig(blueprint)
+    rig = engines.rig(blueprint)._replace(limit=blueprint.limit)
     first, last = span
     episodes = np.zeros((last - first, EPISODE.itemsize // 8))
     slots = np.zeros(rig.size + ROOM)

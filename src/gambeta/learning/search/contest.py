@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from gambeta.learning.search.visits import Visits
 
 ROUNDS = eval(os.environ.get("ROUNDS", "((8, 0.015), (8, 0.2), (4, 0.2), (2, 0.15))"))
 """Lineages, and their share of the budget. The first is short, since some tasks are easy."""
-FINAL_ROUND = (2, 0.05)
+FINAL_ROUND = (2, float(os.environ.get("FR", 0.07)))
 """Both go on from the champion, round after round, until progress or the budget ends."""
 PATIENCE = 3
 JUDGING = 0.1
@@ -82,7 +83,7 @@ class Contest:
             share = min(share, until - self._spent())
             for lineage in lineages[:count]:
                 lineage.continue_from(self.champion, self.depth)
-            self._round(lineages[:count], share, told, tuple)
+            self._round(lineages[:count], share, told, tuple, polishing=bool(int(os.environ.get("POLISH", 1))))
             lineages, improved = self._ranked(lineages[:count], share)
             stalled = 0 if improved else stalled + 1
 
@@ -117,13 +118,16 @@ class Contest:
         share: float,
         told: Callable[[], None],
         alongside: Callable[[], Sequence[Candidate]],
+        polishing: bool = False,
     ) -> Sequence[Candidate]:
         for lineage in lineages:
             lineage.trials.allowance.extend((1 - JUDGING) * share / len(lineages), len(lineages))
         threads = ThreadPoolExecutor(len(lineages) + 1)
         try:
             extra = threads.submit(alongside)
-            running = [extra, *(threads.submit(lineage.advance) for lineage in lineages)]
+            work = [lineage.advance for lineage in lineages]
+            work[-1] = lineages[-1].polish if polishing else work[-1]
+            running: list[Future[Any]] = [extra, *map(threads.submit, work)]
             while True:
                 done, pending = wait(running, 0.1)
                 for future in running:

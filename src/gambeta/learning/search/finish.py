@@ -121,7 +121,7 @@ def _with_own_actions(behaviour: Behaviour) -> Behaviour:
     for state in behaviour.main.states:
         calls = []
         for call in state.calls:
-            if call.name in behaviour.actions and call.name not in actions:
+            if hidden_arguments(Call(call.name, behaviour.callee(call.name).arguments)):
                 wanted = state.name if len(state.calls) == 1 else call.name.rstrip("'")
                 own = _baked(behaviour, call)
                 same = (n for n, a in actions.items() if a[1:] == own[1:] and n[0] != NEW_STATE)

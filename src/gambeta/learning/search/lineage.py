@@ -10,7 +10,7 @@ from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
 from gambeta.learning.search.starts import is_readable, thinned
 from gambeta.learning.search.trials import Trials, lead
-from gambeta.learning.search.tune import tuned
+from gambeta.learning.search.tune import population_for, tuned
 from gambeta.learning.search.visits import Visits
 
 P = lambda k, d: float(os.environ.get(k, d))
@@ -62,7 +62,17 @@ class Lineage:
                 self._tune(visits)
             else:
                 brood = int(min(BROOD, max(4, trials.allowance.affordable / 100)))
-                self._race(Mutator(self.parent, parts, self.cap).children(brood))
+                self._race(self._screened(Mutator(self.parent, parts, self.cap).children(brood)))
+
+    def polish(self) -> None:
+        """Spend the whole allowance on one long tuning, whose gains are too small to race."""
+        trials, allowance = self.trials, self.trials.allowance
+        knobs = Knobs(self.parent, trials.visits(self.parent, trials.seeds(6)))
+        if not knobs:
+            return self.advance()
+        samples = P("PG", 25) * population_for(knobs, P("PC", 1.5))
+        episodes = max(2, int((allowance.share - allowance.spent) * allowance.affordable / samples))
+        self.parent = tuned(trials, knobs, episodes, 1_000, P("PS", 0.3), crowd=P("PC", 1.5))
 
     def _warm(self, visits: Visits) -> None:
         trials, knobs = self.trials, Knobs(self.parent, visits)
@@ -82,45 +92,50 @@ class Lineage:
         if knobs:
             self._race([tuned(self.trials, knobs, episodes, int(P("GENS", 12)), step)])
 
-    def _race(self, children: list[Candidate]) -> None:
-        """Thin the children out over more and more episodes, and adopt the last if it is better.
+    def _screened(self, children: list[Candidate]) -> list[Candidate]:
+        """The children worth racing, after a hasty look at a few episodes.
 
-        They first meet the parent's worst episodes, where a cure for a rare failure shows at once.
-        Any change at all tends to help there, so those episodes do not count in the end.
+        Some are the parent's worst, where a cure for a rare failure shows at once. Any change at
+        all tends to help there, so none of this counts in the race.
         """
         trials = self.trials
-        runners = [self.parent, *children]
-        sizes = np.array([r.conditions + 0.15 * len(r.assembly.numbers) for r in runners])
-        price = (P("PRICE", 0.0005) * self._gain + 1e-9) * (sizes - sizes[0])
-        count = max(2, int(self.depth / P("FIRST", 48)))
-        hard = self._hard[: count if len(children) > 2 else 0]
-        seeds = np.append(hard, trials.seeds(count))
-        worth = trials.worth(runners, seeds)
+        count = max(int(P("MINF", 1)), int(self.depth / P("FIRST", 48)))
+        seeds = np.append(self._hard[:count], trials.seeds(count))
+        worth = trials.worth([self.parent, *children], seeds, hasty=True)
+        gain = (worth[1:] - worth[0]).mean(axis=1) - self._prices(children)
+        inert = (worth[1:] == worth[0]).all(axis=1) & (gain <= 0)
+        ranked = np.argsort(-gain, kind="stable")
+        return [children[n] for n in ranked[~inert[ranked]][: max(2, int(len(children) / P("CUT0", 3)))]]
+
+    def _prices(self, children: list[Candidate]) -> np.ndarray:
+        """What each must gain, to pay for being larger than the parent."""
+        sizes = np.array([c.conditions + 0.15 * len(c.assembly.numbers) for c in (self.parent, *children)])
+        return (P("PRICE", 0.0005) * self._gain + 1e-9) * (sizes[1:] - sizes[0])
+
+    def _race(self, children: list[Candidate]) -> None:
+        """Thin the children out over more and more episodes, and adopt the last if it is better."""
+        trials = self.trials
+        runners, price = [self.parent, *children], np.append(0.0, self._prices(children))
         alive = np.arange(len(runners))
+        seeds = trials.seeds(max(3, int(self.depth / P("SECOND", 12))))
+        worth = trials.worth(runners, seeds)
         while True:
             gain, doubt = lead(worth, worth[0])
             gain -= price[alive]
-            inert = (doubt == 0) & (gain <= 0)
             ranked = np.argsort(-gain[1:], kind="stable") + 1
-            hopeful = ranked[((gain + 2 * doubt >= 0) & ~inert)[ranked]]
+            hopeful = ranked[(gain + 2 * doubt > 0)[ranked]]
             kept = np.append(0, hopeful[: max(1, int(len(ranked) / P("CUT", 2.5)))])
             alive, worth = alive[kept], worth[kept]
-            fair = len(seeds) - len(hard)
-            settled = fair >= 16 and gain[kept[-1]] > 4 * doubt[kept[-1]]
-            if len(alive) == 1 or (
-                len(alive) == 2 and fair > count and (settled or fair >= self.depth)
-            ):
+            gain, doubt = gain[kept[-1]], doubt[kept[-1]]
+            settled = len(seeds) >= self.depth or (len(seeds) >= 16 and gain > 4 * doubt)
+            if len(alive) == 1 or (len(alive) == 2 and settled):
                 break
-            if fair > count:
-                worth, seeds, hard = worth[:, len(hard) :], seeds[len(hard) :], hard[:0]
-            more = trials.seeds(max(2, int(min(1.3 * fair, self.depth))))
+            more = trials.seeds(int(min(1.3 * len(seeds), self.depth)))
             seeds = np.append(seeds, more)
             worth = np.hstack([worth, trials.worth([runners[n] for n in alive], more)])
 
-        worth, seeds = worth[:, len(hard) :], seeds[len(hard) :]
-        margin, error = lead(worth[-1], worth[0])
-        wins = len(alive) > 1 and margin - price[alive[-1]] > P("Z", 0.7) * error
-        self.depth *= 0.85 if wins and margin > 3 * error else P("GROW", 1.12)
+        wins = len(alive) > 1 and gain > P("Z", 0.7) * doubt
+        self.depth *= 0.85 if wins and gain > 3 * doubt else P("GROW", 1.12)
         self.depth = max(min(self.depth, trials.allowance.affordable / P("DEEP", 1500)), 8.0)
         if wins:
             self.parent = runners[alive[-1]]

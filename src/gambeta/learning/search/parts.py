@@ -30,7 +30,7 @@ class Parts:
 
     def __init__(self, space: Space, visits: Visits, random: Random) -> None:
         self.space, self.visits, self.random = space, visits, random
-        self.varying = [f for f in space.features if f != CLOCK and visits.moments(f)]
+        self.varying = [f for f in space.features if f != CLOCK and visits.tells_something(f)]
         self.numeric = [f for f in self.varying if space.features[f].type in ("number", "integer")]
         self._timed = bool(space.simulation.layout.plan.done.keys() - {"main"})
 

@@ -100,7 +100,8 @@ class Shrinker:
         worth = trials.worth([base, *others], trials.seeds(max(3, episodes // 32)))
         while True:
             gain, doubt = lead(worth[1:], worth[0])
-            ranked = np.argsort(-gain, kind="stable")
+            # A change that makes no difference at all must beat one that only looks lucky.
+            ranked = np.argsort(doubt - gain, kind="stable")
             hopeless = gain[ranked[0]] + 3 * doubt[ranked[0]] < -self._tolerance
             if worth.shape[1] >= episodes or (hopeless and len(others) == 1):
                 return others[ranked[0]], -float(gain[ranked[0]])

@@ -17,6 +17,9 @@ from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
 
 
+import os
+P = lambda k, d: float(os.environ.get(k, d))
+
 class Yardstick(NamedTuple):
     """What random play says about a task.
 
@@ -53,6 +56,7 @@ class Trials:
         self.random = Random(int(self.generator.integers(2**62)))
         self.allowance = allowance
         self.best_episode = -math.inf
+        self._patience: int | None = None
         self._names = list(space.library.quantities)
         clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
         self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
@@ -61,11 +65,19 @@ class Trials:
         """Fresh episodes."""
         return learning_seeds(self.generator, count)
 
-    def worth(self, candidates: Sequence[Candidate] | Players, seeds: np.ndarray) -> np.ndarray:
-        """Each episode's return, less the penalty for a violation. Shape (candidates, seeds)."""
+    def worth(
+        self, candidates: Sequence[Candidate] | Players, seeds: np.ndarray, hasty: bool = False
+    ) -> np.ndarray:
+        """Each episode's return, less the penalty for a violation. Shape (candidates, seeds).
+
+        A `hasty` trial gives up on episodes far longer than any of the last visits. It is only for
+        screening: a candidate that is stuck would otherwise cost many times what a good one does.
+        """
         if not isinstance(candidates, Players):
             candidates = lined_up([candidate.assembly for candidate in candidates])
-        return self._charged(self.arena.play(self.space.simulation, candidates, seeds).episodes)
+        limit = self._patience if hasty else None
+        played = self.arena.play(self.space.simulation, candidates, seeds, limit=limit)
+        return self._charged(played.episodes)
 
     def visits(self, candidate: Candidate, seeds: np.ndarray) -> Visits:
         """A sample of what a candidate senses in these episodes."""
@@ -75,6 +87,9 @@ class Trials:
         )
         worth = self._charged(episodes)[0]
         steps = episodes[0]["steps"].astype(int)
+        # Where lasting longer is what pays, nothing may be cut short.
+        lasting_pays = np.dot(steps - steps.mean(), worth - worth.mean()) >= 0
+        self._patience = None if lasting_pays else int(P("PAT", 2) * np.quantile(steps, 0.7)) + 10
         ends = np.cumsum(steps + 1) - 1
         left = np.repeat(ends, steps + 1) - np.arange(len(ticks))
         poor = np.repeat(worth <= np.median(worth), steps + 1)

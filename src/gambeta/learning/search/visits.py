@@ -42,6 +42,14 @@ class Visits:
         found = self._moments.get(feature)
         return found if found and found[1] > 1e-12 * abs(found[0]) else None
 
+    def tells_something(self, feature: Expression) -> bool:
+        """Whether a feature varied and, if it is an absolute value, both signs were met."""
+        if isinstance(feature, Apply):
+            signed = self.columns[feature.operands[0]]
+            if not signed.min() < 0 < signed.max():
+                return False
+        return self.moments(feature) is not None
+
     def spacing(self, feature: Expression, value: float) -> float | None:
         """How far a threshold at `value` moves to pass about a tenth of the distinct readings."""
         if not self.moments(feature):
