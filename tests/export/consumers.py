@@ -145,6 +145,12 @@ const char *{name}_tick(const double *in, double *out, double elapsed, const uns
         return "fault";
     return {name}_state_name(&{name}_robot);
 }}
+/* On the stack, so that the compiler warns of any field that is read before it is set. */
+void {name}_once(const double *in, double *out) {{
+    {name}_t robot;
+    {name}_reset(&robot);
+    {name}_act(&robot, in, out);
+}}
 """)
     (folder / "all.c").write_text("".join(source) + extra)
     for command in (

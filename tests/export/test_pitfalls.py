@@ -1,6 +1,7 @@
 """Cases that exports commonly get wrong, with answers worked out apart from the runtime."""
 
 import math
+import platform
 
 import numpy as np
 import pytest
@@ -58,6 +59,15 @@ def test_thresholds_are_float64(to, tmp_path):
     near = [math.nextafter(0.1, 0), 0.1, math.nextafter(0.1, 1), float(np.float32(0.1))]
     behaviour = computing("(x <= 0.1) + 10 * (x == 0.1)")
     assert outputs(behaviour, to, tmp_path, [[x, 0.0] for x in near]) == [1, 11, 0, 0]
+
+
+def test_c_does_not_fuse_a_multiplication_with_an_addition(tmp_path):
+    native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
+    headers = {"demo": render(computing("x * y - 1"), "c", name="demo")[".h"]}
+    c = C(build_c(tmp_path, headers, "-O2", native, "-ffp-contract=fast"), "demo", ["out"])
+    c.reset()
+    # Fused, the product is not rounded to 1, and 5.6e-17 is left.
+    assert c.tick({"x": 0.1, "y": 10.0})[1] == [0]
 
 
 @everywhere

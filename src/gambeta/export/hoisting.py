@@ -31,7 +31,7 @@ _DEFINITIONS = {
 }
 # This holds whether a remainder takes the sign of the dividend or of the divisor.
 _FLOOR_BY_REMAINDER = {"floor": (("x",), parse("x - x % 1 - (x % 1 < 0)"))}
-_NOUNS = {"if": "choice", "clip x": "unclipped", "wrap angle": "unwrapped", "floor x": "unrounded"}
+_NOUNS = {"if": "either", "clip x": "unclipped", "wrap angle": "unwrapped", "floor x": "unrounded"}
 LIBRARY = tuple(name for name in PRIMITIVES if name not in _DEFINITIONS)
 """The functions that arithmetic cannot stand in for."""
 

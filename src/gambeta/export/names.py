@@ -16,7 +16,7 @@ def identifier(text: str) -> str:
     bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     spelt = "".join(f"_u{ord(c):x}_" if c.isalnum() and not c.isascii() else c for c in bare)
     joined = "_".join(re.findall(r"[A-Za-z0-9]+", spelt))
-    return joined if joined[:1].isalpha() else f"n{joined}"
+    return f"n{joined}" if joined[:1].isdigit() else joined or "unnamed"
 
 
 class Namespace:
@@ -71,7 +71,7 @@ def variable_names(outline: Outline, space: Namespace, *, by_host: bool = False)
         converted = f"{own}_{port.unit or 'host'}" if port.conversion else own
         space(port.variable.name, port.name if by_host else converted)
     for flag, (_, action) in outline.mask.items():
-        space(flag.name, f"may_{action}")
+        space(flag.name, f"may_{identifier(action)}")
     for name in (*outline.variables, *(flow.state for flow in outline.flows.values())):
         space(name.name, wanted_name(name))
     return space

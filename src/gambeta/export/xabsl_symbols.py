@@ -14,7 +14,7 @@ from gambeta.export.c_code import (
 from gambeta.export.code import CurlyPrinter, Lines, as_file, indented, paragraphs
 from gambeta.export.flow import Flow
 from gambeta.export.header import plain
-from gambeta.export.names import Namespace, variable_names
+from gambeta.export.names import Namespace, identifier, variable_names
 from gambeta.export.outline import Outline
 from gambeta.export.ports import Port
 from gambeta.export.statements import Skill, every, negated, some
@@ -46,7 +46,7 @@ class Symbols(CurlyPrinter):
                 self._host.claim(port.variable.name, port.name)
             self._host(port.variable.name, port.name)
         for flag, (_, action) in outline.mask.items():
-            self._host(flag.name, f"may_{action}")
+            self._host(flag.name, f"may_{identifier(action)}")
         self._shared = {*(port.variable for port in ports), *outline.mask}
         own = Namespace(("pi", *_PARAMETERS))
         for variable in self._shared:
