@@ -93,7 +93,9 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise GambetaError(f"this is not valid TOML: {error}.") from None
     _check_depth(tables)
     version = next((value for key, value in tables.items() if key.lower() == "format"), FORMAT)
-    if version != FORMAT or isinstance(version, bool):
+    if type(version) not in (int, float):
+        raise GambetaError(f"format: found {version!r:.80}. Write the number {FORMAT}, unquoted.")
+    if version != FORMAT:
         raise GambetaError(
             f"format = {version!r}, but this version of Gambeta reads format {FORMAT}. "
             "Upgrade Gambeta, or correct the number."

@@ -93,7 +93,9 @@ class ActionTable(Settings):
 
 def check_label(name: str) -> None:
     """Refuse the name of a state, action, machine or rule that could not be shown."""
-    if not name.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+    # A no-break space and the joiners occur in ordinary text, though Python calls them unprintable.
+    shown = name.translate(dict.fromkeys(map(ord, "\xa0\u200c\u200d")))
+    if not shown.strip() or not shown.isprintable() or len(name) > MAX_NAME_LENGTH:
         raise GambetaError(
             f"{name!r:.60} cannot be a name. Use 1 to {MAX_NAME_LENGTH} printable characters."
         )

@@ -10,10 +10,12 @@ import numpy as np
 from llvmlite import binding, ir
 from numba.core.compiler_lock import global_compiler_lock
 
+from gambeta.errors import GambetaError
 from gambeta.language.functions import FORMULAS, PRIMITIVES
 from gambeta.language.lower import Program, formula_body
-from gambeta.language.tree import COMPARISONS, Apply, Expression, Label, Name, Number
+from gambeta.language.tree import COMPARISONS, Apply, Expression, Label, Name, Number, walk
 
+MAX_PARTS = 200_000
 FAULT = 0
 """The slot that holds the number of the first statement that failed, or 0."""
 
@@ -45,6 +47,12 @@ class NativeCode:
     """
 
     def __init__(self, programs: Sequence[Program], slots: Slots) -> None:
+        parts = sum(1 for program in programs for step in program for _ in walk(step.value))
+        if parts > MAX_PARTS:
+            raise GambetaError(
+                f"the expressions have {parts:,} parts in all, and the limit is {MAX_PARTS:,}. "
+                "Remove some, or name what they repeat as a derived sensor."
+            )
         self._origins: list[str] = []
         module = ir.Module()
         signature = ir.FunctionType(ir.IntType(32), [_DOUBLE.as_pointer()])
