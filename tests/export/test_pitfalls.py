@@ -41,6 +41,13 @@ def test_angles_wrap(to, tmp_path):
 
 
 @everywhere
+def test_the_library_functions(to, tmp_path):
+    formula = "sqrt(x) + sin(x) - cos(y) * tan(x) + tanh(y) + atan2(x, y) + exp(y) / log(x) + x**y"
+    wanted = eval(formula, vars(math) | {"x": 1.7, "y": -0.4})
+    assert outputs(computing(formula), to, tmp_path, [[1.7, -0.4]]) == [wanted]
+
+
+@everywhere
 def test_floor_is_exact_at_every_size(to, tmp_path):
     values = [0.49999999999999994, -1e-300, -0.3, -0.1, -1.0, 2.5, -2.5, 2.0**52 - 0.5, 1e300]
     values += [2.0**52 + 1, 0.5 - 2.0**52, math.nextafter(-1, 0), math.nextafter(-1, -2)]

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable
 
 from gambeta.behaviour.model import MAIN
+from gambeta.behaviour.plan import control
 from gambeta.export.flow import STAND_IN
 from gambeta.export.outline import Outline
 from gambeta.export.ports import HOST
@@ -70,6 +71,11 @@ def variable_names(outline: Outline, space: Namespace, *, by_host: bool = False)
         own = port.quantity.name
         converted = f"{own}_{port.unit or 'host'}" if port.conversion else own
         space(port.variable.name, port.name if by_host else converted)
+    for port in (*outline.inputs, *outline.outputs):
+        if by_host and port.conversion and identifier(port.name) == port.quantity.name:
+            own = port.quantity.name
+            key = own if port in outline.inputs else control(own).name
+            space(key, f"{own}_{port.quantity.unit or 'index'}")
     for flag, (_, action) in outline.mask.items():
         space(flag.name, f"may_{identifier(action)}")
     for name in (*outline.variables, *(flow.state for flow in outline.flows.values())):

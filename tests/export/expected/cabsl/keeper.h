@@ -55,15 +55,15 @@ public:
         if (!isfinite(ball_distance)) return false;
         if (!isfinite(ball_angle)) return false;
         if (!isfinite(game_state)) return false;
-        ball_distance_2 = ball_distance / 1000.0;
-        ball_angle_2 = ball_angle / 57.29577951308232;
-        ball_offset = ball_distance_2 * sin(ball_angle_2);
+        ball_distance_m = ball_distance / 1000.0;
+        ball_angle_rad = ball_angle / 57.29577951308232;
+        ball_offset = ball_distance_m * sin(ball_angle_rad);
         clearance_state_time = later(clearance_state_time, elapsed);
         kick_done = kick_reported;
         kick_reported = false;
         kick_going = kick_ran && !kick_done;
         kick_ran = false;
-        kick_allowed = kick_going || ball_distance_2 < 0.6;
+        kick_allowed = kick_going || ball_distance_m < 0.6;
         action_done_2 = started && (active != in_clear || clearance_state == in_clearance_recover);
         clearance_action_done = clearance_state != in_clearance_kick || kick_done;
         motion_type = motion_stand;
@@ -92,8 +92,8 @@ private:
     unsigned frame = 0;
     enum { in_guard, in_clear } active = in_guard;
     enum { in_clearance_block, in_clearance_kick, in_clearance_recover } clearance_state = in_clearance_block;
-    double ball_distance_2 = 0.0; /* m */
-    double ball_angle_2 = 0.0; /* rad */
+    double ball_distance_m = 0.0; /* m */
+    double ball_angle_rad = 0.0; /* rad */
     double ball_offset = 0.0; /* m */
     double clearance_state_time = 0.0;
     bool kick_done = false;
@@ -120,7 +120,7 @@ private:
         common_transition {
             if (!kick_going) {
                 if (game_state != phase_playing) goto guard;
-                if (ball_distance_2 < 0.5) goto clear;
+                if (ball_distance_m < 0.5) goto clear;
             }
         }
 
@@ -185,7 +185,7 @@ private:
                 clearance_state = in_clearance_kick;
                 if (kick_allowed) {
                     kick_ran = true;
-                    kick_reported = head_kick(2.0 * ball_distance_2);
+                    kick_reported = head_kick(2.0 * ball_distance_m);
                 } else {
                     motion_type = motion_walk;
                     side = clip(0.1 * ball_offset, -0.25, 0.25);
