@@ -20,7 +20,7 @@ class Budget(NamedTuple):
 
 
 COMPILED_BUDGET = Budget(steps=130e6, episodes=1.5e6)
-PYTHON_BUDGET = Budget(steps=6e6)
+PYTHON_BUDGET = Budget(steps=16e6, episodes=45e3)
 
 
 class Allowance:

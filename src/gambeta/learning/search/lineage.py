@@ -8,7 +8,7 @@ from gambeta.learning.search.knobs import Knobs
 from gambeta.learning.search.mutate import Mutator
 from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
-from gambeta.learning.search.starts import is_readable, thinned
+from gambeta.learning.search.starts import is_readable, thinned, widened
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.tune import population_for, tuned
 from gambeta.learning.search.visits import Visits
@@ -58,7 +58,7 @@ class Lineage:
                 self._warm(visits)
             elif thinner := thinned(self.parent, parts):
                 self.parent = tuned(trials, Knobs(thinner, visits), 3, 10, 0.4)
-            elif self.cap is None or self._generation % int(P("EVERY", 4)) == 0:
+            elif self.cap is None or self._generation % int(P("EVERY", 2)) == 0:
                 self._tune(visits)
             else:
                 brood = int(min(BROOD, max(4, trials.allowance.affordable / 100)))
@@ -67,28 +67,36 @@ class Lineage:
     def polish(self) -> None:
         """Spend the whole allowance on one long tuning, whose gains are too small to race."""
         trials, allowance = self.trials, self.trials.allowance
-        knobs = Knobs(self.parent, trials.visits(self.parent, trials.seeds(6)))
+        knobs = self._knobs(trials.visits(self.parent, trials.seeds(6)), P("PWIDE", 0.5))
         if not knobs:
             return self.advance()
         samples = P("PG", 25) * population_for(knobs, P("PC", 1.5))
         episodes = max(2, int((allowance.share - allowance.spent) * allowance.affordable / samples))
         self.parent = tuned(trials, knobs, episodes, 1_000, P("PS", 0.3), crowd=P("PC", 1.5))
 
+    def _knobs(self, visits: Visits, widening: float) -> Knobs:
+        trials, candidate = self.trials, self.parent
+        if self.cap is not None and trials.random.random() < widening:
+            candidate = widened(candidate, Parts(trials.space, visits, trials.random))
+        return Knobs(candidate, visits)
+
     def _warm(self, visits: Visits) -> None:
         trials, knobs = self.trials, Knobs(self.parent, visits)
-        step = P("W0", 2.0) if self._generation == 1 else P("W1", 0.7)
+        step = P("W0", 3.0) if self._gain == 0 else P("W1", 0.7)
         self.parent = tuned(
             trials, knobs, int(P("WE", 2)), int(P("WG", 20)), step, crowd=P("WC", 1.5)
         )
         if not knobs:
             self._warming = 0.0
+        worth = trials.worth([self.parent], trials.seeds(3))[0]
+        self._gain = max(float(np.median(worth)) - trials.yardstick.floor, 0.0)
         if is_readable(self.parent):
-            self._check_flawless(trials.worth([self.parent], trials.seeds(2))[0])
+            self._check_flawless(worth)
 
     def _tune(self, visits: Visits) -> None:
         episodes = max(2, int(self.depth / P("TDIV", 12)))
         step = self.trials.random.choice((0.15, 0.3, 0.6) if self.cap else (0.2, 0.5, 1.2))
-        knobs = Knobs(self.parent, visits)
+        knobs = self._knobs(visits, P("WIDE", 0.4))
         if knobs:
             self._race([tuned(self.trials, knobs, episodes, int(P("GENS", 12)), step)])
 
@@ -135,8 +143,8 @@ class Lineage:
             worth = np.hstack([worth, trials.worth([runners[n] for n in alive], more)])
 
         wins = len(alive) > 1 and gain > P("Z", 0.7) * doubt
-        self.depth *= 0.85 if wins and gain > 3 * doubt else P("GROW", 1.12)
-        self.depth = max(min(self.depth, trials.allowance.affordable / P("DEEP", 1500)), 8.0)
+        self.depth *= 0.85 if wins and gain > 3 * doubt else P("GROW", 1.3)
+        self.depth = max(min(self.depth, trials.allowance.affordable / P("DEEP", 400)), 8.0)
         if wins:
             self.parent = runners[alive[-1]]
         own = worth[-1 if wins else 0]

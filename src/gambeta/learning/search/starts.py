@@ -4,7 +4,7 @@ from gambeta.behaviour.model import MAIN, Branch, Call, Machine
 from gambeta.language.tree import Expression, Name
 from gambeta.learning.search.edit import with_new_state
 from gambeta.learning.search.mutate import sums_in
-from gambeta.learning.search.parts import Parts
+from gambeta.learning.search.parts import Parts, sum_of
 from gambeta.learning.search.space import Candidate, Space
 
 DENSE_SENSORS = 12
@@ -39,6 +39,22 @@ def dense(parts: Parts, cap: int, variant: int) -> Candidate:
     return space.blank.with_main(
         machine._replace(start=names[-1], transitions=block, otherwise=names[-1])
     )
+
+
+def widened(candidate: Candidate, parts: Parts) -> Candidate:
+    """The candidate with more sensors in its sums, at a weight of zero, for tuning to try."""
+    machine, most = candidate.main, candidate.space.task.learning.max_terms
+    for index in range(len(sums_in(machine))):
+        form, _, put = sums_in(machine)[index]
+        unused = [feature for feature in parts.numeric if feature not in form.features]
+        plain = [feature for feature in unused if isinstance(feature, Name)]
+        unused = plain if parts.random.random() < 0.6 else unused
+        added = parts.random.sample(unused, max(0, min(most - len(form.features), len(unused))))
+        if added:
+            weights = [weight.value for weight in form.weights] + [0.0] * len(added)
+            machine = put(sum_of([*form.features, *added], weights, form.constant.value, form.op))
+    wider = candidate.with_main(machine)
+    return wider if candidate.space.keeps_locks(wider) else candidate
 
 
 def is_readable(candidate: Candidate) -> bool:
