@@ -154,7 +154,7 @@ def shoot_run():
 def keeper_run(folder):
     """Awkward names, scenarios, a nested machine, two calls per state and a broken limit."""
     evaluation, replays = played(task_from(KEEPER_TASK, folder), read_behaviour(KEEPER), 200)
-    return Result(evaluation, seed=0, steps=0, seconds=0.5, stopped=ATTACK), replays
+    return Result(evaluation, seed=0, steps=0, seconds=0.5), replays
 
 
 def cart_pole_run(**options):

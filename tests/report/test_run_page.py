@@ -58,7 +58,7 @@ def test_the_figures_are_those_of_the_episodes(shoot, opened):
     assert table(page, "times")[0] == ["search", "200,000", "1.00"]
     assert table(page, "provenance") == [["behaviour.toml", SHA_256_OF_ABC]]
     assert np.__version__ in page.inner_text("#provenance")
-    assert page.locator("#violations, #stopped, #scenarios").count() == 0
+    assert page.locator("#violations, #scenarios").count() == 0
 
 
 def test_what_changed_and_what_it_gained(shoot, opened):
@@ -99,7 +99,7 @@ def test_users_text_stays_text(keeper, opened):
     assert page.locator("script").count() == 2
     assert page.title() == f"keeper {ATTACK} · Gambeta"
     assert "{{ 7 * 7 }}" in page.inner_text("header")
-    for place in ("stopped", "listing", "rules", "states-used", "changes", "curves", "provenance"):
+    for place in ("listing", "rules", "states-used", "changes", "curves", "provenance"):
         assert ATTACK in page.inner_text(f"#{place}")
     assert "gambeta watch 'my <run>' --task 'my <run>'" in page.inner_text("#worst")
 

@@ -54,8 +54,9 @@ def export_to(
     if bindings is not None:
         with located(bindings):
             table = read_bindings(read_text(Path(bindings)), loaded)
-    (suffix, main), *companions = render(loaded, to, name=name, bindings=table).items()
-    first = Path(out or f"behaviour{suffix}")
+    file = Path(out).name if out else None
+    (suffix, main), *companions = render(loaded, to, name=name, bindings=table, file=file).items()
+    first = Path(out or f"{name or loaded.name}{suffix}")
     files = {first: main} | {first.with_name(first.stem + end): text for end, text in companions}
     if out is not None:
         if first.suffix.lower() == ".toml":

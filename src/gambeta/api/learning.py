@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gambeta.api.files import BehaviourLike, load
-from gambeta.api.runs import check_free, run_files, save_run
+from gambeta.api.runs import check_free, claim_folder, run_files, save_run
 from gambeta.api.tasks import Settings, check_whole, task_from
 from gambeta.behaviour.model import Behaviour
 from gambeta.behaviour.size import size_of
@@ -120,7 +120,9 @@ def learn(
             raise
         best = session.best_so_far
         files = run_files(loaded, best, {"seed": int(seed), "stopped": str(error) or "interrupted"})
-        saved = None if out is False else save_run(files, loaded, folder, force=False)
+        # An unscored behaviour never replaces a finished run.
+        if saved := None if out is False else claim_folder(loaded, folder, force=False):
+            save_run(saved, files)
         if isinstance(error, KeyboardInterrupt):
             raise Interrupted(best, saved) from None
         error.args = (f"{error}\n{_where(saved)}",)
@@ -193,15 +195,16 @@ def _saved(arena: Arena, result: Result, began: float, out: Path | None, force: 
     from gambeta.report.replays import choose_replays, make_replays
 
     task = result.evaluation.task
-    replays = make_replays(
-        Recorder(arena, task, result.behaviour), choose_replays(result.evaluation)
-    )
-    result = replace(result, seconds=clock.monotonic() - began)
+    recorder, drawing = Recorder(arena, task, result.behaviour), min(0.1 * result.seconds, 4)
+    replays = make_replays(recorder, choose_replays(result.evaluation), seconds=drawing)
+    folder = claim_folder(task, out, force)
+    result = replace(result, seconds=clock.monotonic() - began, folder=folder)
     files = run_files(task, result.behaviour, summary_of(result))
     files["report.html"] = run_page(result, replays, files)
     for behaviour, _ in result.sizes:
         files[f"sizes/{size_of(behaviour).conditions}.toml"] = behaviour_text(behaviour)
-    return replace(result, folder=save_run(files, task, out, force))
+    save_run(folder, files)
+    return result
 
 
 def _where(folder: Path | None) -> str:

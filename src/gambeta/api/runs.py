@@ -42,19 +42,21 @@ def run_files(task: Task, behaviour: Behaviour, facts: Mapping[str, Any]) -> dic
     }
 
 
-def save_run(files: Mapping[str, str], task: Task, out: Path | None, force: bool) -> Path:
-    """Write the files to `out`; or to a new folder if that is None, or holds a run not to replace."""
+def claim_folder(task: Task, out: Path | None, force: bool) -> Path:
+    """`out`; or a new folder if that is None, or holds a run that must not be replaced."""
     if out is None:
-        folder = _new_folder(Path("runs", re.sub(r"[^\w-]+", "_", task.name)[:80]))
-    else:
-        folder = _new_folder(out.resolve()) if _holds_run(out) and not force else out
+        return _new_folder(Path("runs", re.sub(r"[^\w-]+", "_", task.name)[:80]))
+    return _new_folder(out.resolve()) if _holds_run(out) and not force else out
+
+
+def save_run(folder: Path, files: Mapping[str, str]) -> None:
+    """Write a run's files, in place of any that the folder held."""
     stale = [path for path in folder.glob("sizes/*.toml") if path.stem.isdigit()]
     for name, text in files.items():
         write_text(folder / name, text)
     for path in stale:
         if f"sizes/{path.name}" not in files:
             path.unlink()
-    return folder
 
 
 def _holds_run(folder: Path) -> bool:

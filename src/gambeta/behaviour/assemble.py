@@ -74,6 +74,7 @@ class Layout:
         self.probes = probes
         self.programs: list[Program] = [self.plan.sensing]
         self.slots = Slots()
+        self._flags: dict[tuple[str, ...], list[list[int]]] = {}
         self._reserve("@one", _RESULT.name, ENTERED.name)
         self.first_constant = self._reserve(*(constant_name(n).name for n in range(constants)))
         own = ("@state", STATE_TIME.name, ACTION_DONE.name, "@finished", "@turn")
@@ -87,8 +88,10 @@ class Layout:
             for group in dict.fromkeys(behaviour.actions[name].group for name in self.plan.allowed)
         }
         self.operands = {name: self._operands(m) for name, m in behaviour.machines.items()}
-        for callee in map(behaviour.callee, (*behaviour.actions, *behaviour.machines)):
-            self._reserve(*(local(callee.name, name).name for name, _ in callee.arguments))
+        self.parameters = {
+            callee.name: [(n, v, self.slots[local(callee.name, n).name]) for n, v in callee.arguments]
+            for callee in map(behaviour.callee, (*behaviour.actions, *behaviour.machines))
+        }
         self._reserve(*(f.name for f in (*self.plan.allowed.values(), *self.plan.done.values())))
         self._reserve(*(step.target.name for step in self.plan.sensing))
         if probes:
@@ -109,6 +112,18 @@ class Layout:
             writer.code[kernel.FIRST_MACHINE + index] = writer.machine(machine)
         numbers = np.array([coefficient.value for coefficient in writer.coefficients] or [0.0])
         return Assembly(np.array(writer.code, np.int64), numbers, writer.coefficients)
+
+    def flags(self, state: State) -> list[list[int]]:
+        """The lists of a state's allowed, done and busy flags, each empty or led by its count."""
+        names = tuple([call.name for call in state.calls])
+        if names not in self._flags:
+            plan = self.plan
+            lists = [[table[n] for n in names if n in table] for table in (plan.allowed, plan.done)]
+            self._flags[names] = [
+                [len(flags), *(self.slots[flag.name] for flag in flags)] if flags else []
+                for flags in (*lists, plan.busy(state))
+            ]
+        return self._flags[names]
 
     def _reserve(self, *names: str) -> int:
         first = len(self.slots)
@@ -197,18 +212,11 @@ class _Writer:
         self.code += words
         return position
 
-    def _flags(self, flags: list[Name]) -> int:
-        slots = self._layout.slots
-        return self._put(len(flags), *(slots[flag.name] for flag in flags)) if flags else 0
-
     def _state(self, state: State, otherwise: int) -> int:
-        allowed, done = self._plan.allowed, self._plan.done
         return self._put(
             self._block(state.transitions, otherwise),
             state.final,
-            self._flags([allowed[name] for name, _ in state.calls if name in allowed]),
-            self._flags([done[name] for name, _ in state.calls if name in done]),
-            self._flags(self._plan.busy(state)),
+            *[self._put(*flags) if flags else 0 for flags in self._layout.flags(state)],
             len(state.calls),
             *[self._call(call) for call in state.calls],
         )
@@ -216,9 +224,9 @@ class _Writer:
     def _call(self, call: Call) -> int:
         layout = self._layout
         arguments = []
-        for name, value in layout.behaviour.arguments_of(call):
-            slot = layout.slots[local(call.name, name).name]
-            arguments += [slot, self._put(*self._sum(linear_value(value)))]
+        given = dict(call.arguments)
+        for name, default, slot in layout.parameters[call.name]:
+            arguments += (slot, self._put(*self._sum(linear_value(given.get(name, default)))))
         allowed, stand_ins = kernel.ONE, 0
         if flag := self._plan.allowed.get(call.name):
             group = layout.behaviour.actions[call.name].group

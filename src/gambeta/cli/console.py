@@ -1,5 +1,6 @@
 """Where output goes: results to stdout, and progress and errors to stderr."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ class Output:
 
     def __init__(self, as_json: bool) -> None:
         self._as_json, self._stream = as_json, sys.stdout
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
 
     def give(self, data: dict[str, Any], text: str) -> None:
         print(json.dumps(data) if self._as_json else text, file=self._stream)

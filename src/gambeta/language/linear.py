@@ -1,6 +1,7 @@
 """Weighted sums: the form that learners tune, and that machines run without compiling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import NamedTuple
 
 from gambeta.language.tree import COMPARISONS, Apply, Expression, Number, apply
@@ -29,6 +30,24 @@ class Linear(NamedTuple):
 _ZERO = Coefficient(0.0)
 
 
+def _remembered(form_of: Callable[[Expression], Linear]) -> Callable[[Expression], Linear]:
+    """Cache by identity: a search asks again and again about parts that its candidates share,
+    and two equal numbers are not the same number to tune."""
+    known: dict[int, tuple[Expression, Linear]] = {}
+
+    @wraps(form_of)
+    def remembered(expression: Expression) -> Linear:
+        entry = known.get(id(expression))
+        if entry is None:
+            if len(known) > 5_000:
+                known.clear()
+            entry = known[id(expression)] = (expression, form_of(expression))
+        return entry[1]
+
+    return remembered
+
+
+@_remembered
 def linear_value(expression: Expression) -> Linear:
     """Any expression as a weighted sum: at worst, of itself alone."""
     if constant := _coefficient(expression, 1.0):
@@ -40,6 +59,7 @@ def linear_value(expression: Expression) -> Linear:
     return Linear(*_terms(expression), _ZERO)
 
 
+@_remembered
 def linear_test(expression: Expression) -> Linear:
     """Any condition as a weighted sum against a threshold: at worst, itself against zero."""
     if isinstance(expression, Apply) and expression.op in COMPARISONS:

@@ -77,9 +77,9 @@ class Arena:
         blueprint = simulation.blueprint
         blueprint = blueprint._replace(limit=min(limit or blueprint.limit, blueprint.limit))
         count = len(players.starts) * len(seeds)
-        # A job costs about as much as a hundred compiled episodes, or a tenth of a Python one.
-        smallest = 200 if self.compiled else 2
-        parts = max(1, min(count // smallest, 2 * self.workers.jobs))
+        # A job costs about as much as ten compiled episodes, or a tenth of a Python one.
+        smallest, rounds = (300, 1) if self.compiled else (2, 2)
+        parts = max(1, min(count // smallest, rounds * self.workers.jobs))
         edges = [count * part // parts for part in range(parts + 1)]
         columns = np.zeros(0, np.int64) if columns is None else columns
         last = (chooser, columns, self.workers.stop_flag)

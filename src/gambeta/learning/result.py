@@ -30,7 +30,9 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """A learned behaviour, with its score and how it was found. All scores share their episodes.
+    """A learned behaviour, with its score and how it was found.
+
+    All scores share their episodes; random play and the teacher play only the first 500.
 
     Attributes:
         references: The scores of those of "random play", "teacher", "scripted baseline" and
@@ -39,7 +41,6 @@ class Result:
         start: The behaviour that learning set out from, and what the saved one gained over it.
         stages: Those of "values", "distil", "search" and "simplify" that ran.
         steps, seconds: In all. The steps are those of learning, without scoring.
-        stopped: Why learning was cut short, or "" if it was not.
         folder: Where the run was saved, if it was.
     """
 
@@ -51,7 +52,6 @@ class Result:
     sizes: list[Alternative] = field(default_factory=list)
     start: tuple[Behaviour, Difference] | None = None
     stages: dict[str, Stage] = field(default_factory=dict)
-    stopped: str = ""
     folder: Path | None = None
 
     @property

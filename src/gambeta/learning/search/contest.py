@@ -14,14 +14,14 @@ from gambeta.learning.search.starts import dense, is_readable, one_state
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.visits import Visits
 
-ROUNDS = eval(os.environ.get("ROUNDS", "((8, 0.015), (8, 0.2), (4, 0.2), (2, 0.15))"))
+ROUNDS = eval(os.environ.get("ROUNDS", "((6, 0.015), (6, 0.3), (3, 0.2), (2, 0.1))"))
 """Lineages, and their share of the budget. The first is short, since some tasks are easy."""
 FINAL_ROUND = (2, float(os.environ.get("FR", 0.07)))
 """Both go on from the champion, round after round, until progress or the budget ends."""
 PATIENCE = 3
 JUDGING = 0.1
 """The share of each round that compares its lineages."""
-WARMING = float(os.environ.get("WARM", 0.035))
+WARMING = float(os.environ.get("WARM", 0.045))
 DENSE = eval(os.environ.get("DENSE", "(1, 3, 5)"))
 
 

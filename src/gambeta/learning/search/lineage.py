@@ -5,10 +5,10 @@ import os
 import numpy as np
 
 from gambeta.learning.search.knobs import Knobs
-from gambeta.learning.search.mutate import Mutator
+from gambeta.learning.search.mutate import Mutator, sums_in
 from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
-from gambeta.learning.search.starts import is_readable, thinned, widened
+from gambeta.learning.search.starts import is_readable, thinner, widened
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.tune import population_for, tuned
 from gambeta.learning.search.visits import Visits
@@ -17,6 +17,7 @@ P = lambda k, d: float(os.environ.get(k, d))
 BROOD = int(P("BROOD", 48))
 HARD_EPISODES = int(P("HARD", 4))
 FLAWLESS_EPISODES = 200
+WARM_EPISODES = 15_000
 
 
 class Lineage:
@@ -54,10 +55,10 @@ class Lineage:
             self._generation += 1
             visits = trials.visits(self.parent, np.append(trials.seeds(4), self._hard[:2]))
             parts = Parts(trials.space, visits, trials.random)
-            if trials.allowance.spent < self._warming:
+            if trials.allowance.spent < self._warming and trials.allowance.episodes < WARM_EPISODES:
                 self._warm(visits)
-            elif thinner := thinned(self.parent, parts):
-                self.parent = tuned(trials, Knobs(thinner, visits), 3, 10, 0.4)
+            elif not is_readable(self.parent):
+                self._thin(parts)
             elif self.cap is None or self._generation % int(P("EVERY", 2)) == 0:
                 self._tune(visits)
             else:
@@ -82,9 +83,9 @@ class Lineage:
 
     def _warm(self, visits: Visits) -> None:
         trials, knobs = self.trials, Knobs(self.parent, visits)
-        step = P("W0", 3.0) if self._gain == 0 else P("W1", 0.7)
+        step = P("W0", 3.0) if self._gain == 0 else P("W1", 1.3)
         self.parent = tuned(
-            trials, knobs, int(P("WE", 2)), int(P("WG", 20)), step, crowd=P("WC", 1.5)
+            trials, knobs, int(P("WE", 1)), int(P("WG", 30)), step, crowd=P("WC", 3)
         )
         if not knobs:
             self._warming = 0.0
@@ -93,12 +94,21 @@ class Lineage:
         if is_readable(self.parent):
             self._check_flawless(worth)
 
+    def _thin(self, parts: Parts) -> None:
+        trials, index = self.trials, 0
+        while index < len(sums_in(self.parent.main)):
+            if options := thinner(self.parent, parts, index):
+                worth = trials.worth(options, trials.seeds(int(P("THE", 8))), hasty=True)
+                self.parent = options[int(worth.mean(axis=1).argmax())]
+            index += 1
+        self.parent = tuned(trials, Knobs(self.parent, parts.visits), 2, int(P("THG", 10)), P("THS", 0.5), crowd=2)
+
     def _tune(self, visits: Visits) -> None:
         episodes = max(2, int(self.depth / P("TDIV", 12)))
         step = self.trials.random.choice((0.15, 0.3, 0.6) if self.cap else (0.2, 0.5, 1.2))
         knobs = self._knobs(visits, P("WIDE", 0.4))
         if knobs:
-            self._race([tuned(self.trials, knobs, episodes, int(P("GENS", 12)), step)])
+            self._race([tuned(self.trials, knobs, episodes, int(P("GENS", 12)), step * P("TS", 1), P("TC", 1))])
 
     def _screened(self, children: list[Candidate]) -> list[Candidate]:
         """The children worth racing, after a hasty look at a few episodes.

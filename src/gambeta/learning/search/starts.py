@@ -64,15 +64,11 @@ def is_readable(candidate: Candidate) -> bool:
     return given or all(len(form.features) <= most for form, _, _ in sums_in(candidate.main))
 
 
-def thinned(candidate: Candidate, parts: Parts) -> Candidate | None:
-    """The candidate without the weakest term of each sum that has too many, if any has."""
-    most = candidate.space.task.learning.max_terms
-    if is_readable(candidate):
-        return None
-    machine = candidate.main
-    for index in range(len(sums_in(machine))):
-        form, _, put = sums_in(machine)[index]
-        if len(form.features) > most:
-            influence = parts.influence(form)
-            machine = put(parts.without_term(form, influence.index(min(influence))))
-    return candidate.with_main(machine)
+def thinner(candidate: Candidate, parts: Parts, index: int) -> list[Candidate]:
+    """The candidate without each of the weakest terms of one of its sums, if that has too many."""
+    form, _, put = sums_in(candidate.main)[index]
+    if len(form.features) <= candidate.space.task.learning.max_terms:
+        return []
+    influence = parts.influence(form)
+    weakest = sorted(range(len(influence)), key=influence.__getitem__)[:4]
+    return [candidate.with_main(put(parts.without_term(form, term))) for term in weakest]
