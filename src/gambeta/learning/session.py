@@ -29,7 +29,7 @@ from gambeta.learning.search.trials import Trials, Yardstick, lead
 from gambeta.learning.values.learner import Values
 from gambeta.task.model import Task
 
-SIMPLIFYING = 0.15
+SIMPLIFYING = 0.1
 TEACHING = {"auto": 0.006, "q": 0.8}
 """Shares of the budget. A step of value learning takes ten times as long as one of search."""
 Q_BUDGET_SHARE = 0.08

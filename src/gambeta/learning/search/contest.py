@@ -14,9 +14,9 @@ from gambeta.learning.search.starts import dense, is_readable, one_state
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.visits import Visits
 
-ROUNDS = eval(os.environ.get("ROUNDS", "((6, 0.015), (6, 0.3), (3, 0.2), (2, 0.1))"))
+ROUNDS = eval(os.environ.get("ROUNDS", "((6, 0.015), (6, 0.3), (4, 0.26), (3, 0.15))"))
 """Lineages, and their share of the budget. The first is short, since some tasks are easy."""
-FINAL_ROUND = (2, float(os.environ.get("FR", 0.07)))
+FINAL_ROUND = (int(os.environ.get("FC", 2)), float(os.environ.get("FR", 0.09)))
 """Both go on from the champion, round after round, until progress or the budget ends."""
 PATIENCE = 3
 JUDGING = 0.1
@@ -83,7 +83,7 @@ class Contest:
             share = min(share, until - self._spent())
             for lineage in lineages[:count]:
                 lineage.continue_from(self.champion, self.depth)
-            self._round(lineages[:count], share, told, tuple, polishing=bool(int(os.environ.get("POLISH", 1))))
+            self._round(lineages[:count], share, told, tuple)
             lineages, improved = self._ranked(lineages[:count], share)
             stalled = 0 if improved else stalled + 1
 
@@ -118,7 +118,6 @@ class Contest:
         share: float,
         told: Callable[[], None],
         alongside: Callable[[], Sequence[Candidate]],
-        polishing: bool = False,
     ) -> Sequence[Candidate]:
         for lineage in lineages:
             lineage.trials.allowance.extend((1 - JUDGING) * share / len(lineages), len(lineages))
@@ -126,7 +125,6 @@ class Contest:
         try:
             extra = threads.submit(alongside)
             work = [lineage.advance for lineage in lineages]
-            work[-1] = lineages[-1].polish if polishing else work[-1]
             running: list[Future[Any]] = [extra, *map(threads.submit, work)]
             while True:
                 done, pending = wait(running, 0.1)

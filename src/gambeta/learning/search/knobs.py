@@ -117,8 +117,12 @@ class Knobs:
             scale = abs(weight) * spacing if spacing else scale
             if self.candidate.space.given:
                 scale = max(scale, 0.15 * abs(form.constant.value))
+        focused = [self._visits.in_focus(feature) for feature in form.features]
+        if len(terms) > 1:
+            near = math.hypot(*(w.value * s for w, (_, s) in zip(form.weights, focused, strict=True)))
+            scale *= min(max(near, reach or 0.0) / size + 0.02, 1.0)
         constant = self._add(form.constant.number, scale)
-        for coefficient, mean, spread in terms:
+        for (coefficient, _, spread), (mean, _) in zip(terms, focused, strict=True):
             index = self._add(coefficient.number, TURN * size / spread)
             if index is not None and constant is not None:
                 lever = mean * coefficient.sign * form.constant.sign

@@ -10,11 +10,11 @@ from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
 from gambeta.learning.search.starts import is_readable, thinner, widened
 from gambeta.learning.search.trials import Trials, lead
-from gambeta.learning.search.tune import population_for, tuned
+from gambeta.learning.search.tune import tuned
 from gambeta.learning.search.visits import Visits
 
 P = lambda k, d: float(os.environ.get(k, d))
-BROOD = int(P("BROOD", 48))
+BROOD = int(P("BROOD", 60))
 HARD_EPISODES = int(P("HARD", 4))
 FLAWLESS_EPISODES = 200
 WARM_EPISODES = 15_000
@@ -42,6 +42,7 @@ class Lineage:
         self._gain = 0.0
         self._hard = np.zeros(0, np.int64)
         self._generation = 0
+        self._next_tuning = self._tuning_gap = 2
 
     def continue_from(self, parent: Candidate, depth: float) -> None:
         """Go on from a better machine."""
@@ -59,21 +60,14 @@ class Lineage:
                 self._warm(visits)
             elif not is_readable(self.parent):
                 self._thin(parts)
-            elif self.cap is None or self._generation % int(P("EVERY", 2)) == 0:
+            elif self.cap is None or self._generation >= self._next_tuning:
+                before = self.parent
                 self._tune(visits)
+                self._tuning_gap = min(self._tuning_gap + 2, int(P("BACK", 4))) if self.parent is before else 2
+                self._next_tuning = self._generation + self._tuning_gap
             else:
                 brood = int(min(BROOD, max(4, trials.allowance.affordable / 100)))
                 self._race(self._screened(Mutator(self.parent, parts, self.cap).children(brood)))
-
-    def polish(self) -> None:
-        """Spend the whole allowance on one long tuning, whose gains are too small to race."""
-        trials, allowance = self.trials, self.trials.allowance
-        knobs = self._knobs(trials.visits(self.parent, trials.seeds(6)), P("PWIDE", 0.5))
-        if not knobs:
-            return self.advance()
-        samples = P("PG", 25) * population_for(knobs, P("PC", 1.5))
-        episodes = max(2, int((allowance.share - allowance.spent) * allowance.affordable / samples))
-        self.parent = tuned(trials, knobs, episodes, 1_000, P("PS", 0.3), crowd=P("PC", 1.5))
 
     def _knobs(self, visits: Visits, widening: float) -> Knobs:
         trials, candidate = self.trials, self.parent
@@ -104,7 +98,7 @@ class Lineage:
         self.parent = tuned(trials, Knobs(self.parent, parts.visits), 2, int(P("THG", 10)), P("THS", 0.5), crowd=2)
 
     def _tune(self, visits: Visits) -> None:
-        episodes = max(2, int(self.depth / P("TDIV", 12)))
+        episodes = max(2, int(self.depth / P("TDIV", 20)))
         step = self.trials.random.choice((0.15, 0.3, 0.6) if self.cap else (0.2, 0.5, 1.2))
         knobs = self._knobs(visits, P("WIDE", 0.4))
         if knobs:
@@ -146,6 +140,7 @@ class Lineage:
             alive, worth = alive[kept], worth[kept]
             gain, doubt = gain[kept[-1]], doubt[kept[-1]]
             settled = len(seeds) >= self.depth or (len(seeds) >= 16 and gain > 4 * doubt)
+            settled = settled or (gain < P("GIVEUP", 0.0) * doubt and len(seeds) > self.depth / 3)
             if len(alive) == 1 or (len(alive) == 2 and settled):
                 break
             more = trials.seeds(int(min(1.3 * len(seeds), self.depth)))
@@ -153,8 +148,10 @@ class Lineage:
             worth = np.hstack([worth, trials.worth([runners[n] for n in alive], more)])
 
         wins = len(alive) > 1 and gain > P("Z", 0.7) * doubt
-        self.depth *= 0.85 if wins and gain > 3 * doubt else P("GROW", 1.3)
-        self.depth = max(min(self.depth, trials.allowance.affordable / P("DEEP", 400)), 8.0)
+        enough = P("DELTA", 1.3) * self._gain / trials.allowance.affordable**0.5
+        blurred = doubt * (len(seeds) / self.depth) ** 0.5 > enough
+        self.depth *= P("GROW", 1.3) if blurred and not (wins and gain > 3 * doubt) else P("SHR", 0.9)
+        self.depth = max(min(self.depth, trials.allowance.affordable / P("DEEP", 900)), P("MIND", 20))
         if wins:
             self.parent = runners[alive[-1]]
         own = worth[-1 if wins else 0]

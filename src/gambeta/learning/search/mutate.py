@@ -57,7 +57,7 @@ class Mutator:
             self._reguard: 1.5,
             self._retarget: 1,
             self._redo: 2,
-            self._add_term: 2,
+            self._add_term: float(__import__("os").environ.get("ADD", 5)),
             self._drop_term: 0.5,
             self._swap: 0.7,
             self._stay: 0.4 * memory,
@@ -270,7 +270,7 @@ class Mutator:
         if not (found := sums_in(machine)):
             return None
         form, reach, put = self._random.choice(found)
-        grown = self._parts.with_term(form, self._parts.tick(), reach)
+        grown = self._parts.with_terms(form, reach)
         return None if grown is None else put(grown)
 
     def _drop_term(self, machine: Machine) -> Machine | None:

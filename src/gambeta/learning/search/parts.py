@@ -5,7 +5,7 @@ from random import Random
 
 from gambeta.behaviour.model import ACTION_DONE, STATE_TIME, Call
 from gambeta.language.linear import Linear, weighted_sum
-from gambeta.language.tree import Expression, Label, Name, Number, apply
+from gambeta.language.tree import Expression, Label, Name, Number, apply, names
 from gambeta.learning.search.space import Space
 from gambeta.learning.search.visits import Visits
 from gambeta.task.pool import LINEAR
@@ -49,7 +49,7 @@ class Parts:
             return self.timer()
         most = min(space.task.learning.max_terms, len(self.numeric))
         if most > 1 and random.random() < 0.15:
-            return self.linear(random.sample(self.numeric, random.randint(2, min(most, 3))), tick)
+            return self.linear(self.distinct(self.numeric, random.randint(2, min(most, 3))), tick)
         feature = random.choice(self.varying)
         quantity, reading = space.features[feature], float(self.visits.columns[feature][tick])
         if quantity.type == "boolean":
@@ -92,19 +92,32 @@ class Parts:
                 arguments.append((argument, value))
         return Call(name, tuple(arguments))
 
-    def with_term(self, form: Linear, tick: int, reach: float) -> Expression | None:
-        """The sum with one more sensor, unchanged at `tick`."""
-        unused = [feature for feature in self.numeric if feature not in form.features]
-        if not unused or len(form.features) >= self.space.task.learning.max_terms:
+    def distinct(self, features: list[Expression], count: int) -> list[Expression]:
+        """Up to `count` of these at random, each of a different sensor."""
+        shuffled = self.random.sample(features, min(len(features), 3 * count))
+        return list({names(feature)[0]: feature for feature in shuffled}.values())[:count]
+
+    def unused(self, form: Linear) -> list[Expression]:
+        """What a sum could gain. A sensor beside its own absolute value would be hard to read."""
+        read = {name for feature in form.features for name in names(feature)}
+        return [feature for feature in self.numeric if names(feature)[0] not in read]
+
+    def with_terms(self, form: Linear, reach: float) -> Expression | None:
+        """The sum with more sensors, pivoting about the ticks in focus or about any one tick."""
+        random = self.random
+        room = self.space.task.learning.max_terms - len(form.features)
+        added = self.distinct(self.unused(form), max(0, min(room, random.choice((1, 1, 2, 3)))))
+        if not added:
             return None
-        feature = self.random.choice(unused)
-        weights = [weight.value for weight in form.weights]
-        sizes = (w * self._spread(f) for w, f in zip(weights, form.features, strict=True))
-        size = max(math.hypot(*sizes), reach)
-        weight = self.random.gauss() * self.random.choice((0.2, 0.7)) * size / self._spread(feature)
-        pivot = float(self.visits.columns[feature][tick]) * (self.random.random() < 0.6)
-        constant = form.constant.value + (weight if form.op else -weight) * pivot
-        return sum_of([*form.features, feature], [*weights, weight], constant, form.op)
+        size = max(math.hypot(*self.influence(form)), reach) * random.choice((0.15, 0.3, 0.7))
+        weights = [random.gauss() * size / self._spread(feature) for feature in added]
+        pivot = [self.visits.in_focus(feature)[0] for feature in added]
+        if random.random() < 0.25:
+            tick = self.tick()
+            pivot = [float(self.visits.columns[feature][tick]) for feature in added]
+        constant = form.constant.value + (1 if form.op else -1) * _dot(weights, pivot)
+        weights = [weight.value for weight in form.weights] + weights
+        return sum_of([*form.features, *added], weights, constant, form.op)
 
     def without_term(self, form: Linear, index: int) -> Expression:
         """The sum with one sensor replaced by its mean."""
@@ -132,7 +145,7 @@ class Parts:
     def _control(self, span: tuple[float, float], features: list[Expression] | None) -> Expression:
         random, (low, high) = self.random, span
         if features is None:
-            features = random.sample(self.numeric, min(random.randint(0, 2), len(self.numeric)))
+            features = self.distinct(self.numeric, random.randint(0, 2))
         if not features:
             return Number(self._within(Number(low, span)).value)
         gain = (high - low) * random.choice((0.2, 1.0)) / len(features) ** 0.5

@@ -9,7 +9,7 @@ from gambeta.behaviour.simplify import merged
 from gambeta.language.tree import Apply
 from gambeta.learning.search.edit import branch_places, spliced, with_guard
 from gambeta.learning.search.knobs import Knobs
-from gambeta.learning.search.lineage import FLAWLESS_EPISODES, Lineage
+from gambeta.learning.search.lineage import FLAWLESS_EPISODES, Lineage, P
 from gambeta.learning.search.mutate import can_lose_term, sums_in
 from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
@@ -95,7 +95,10 @@ class Shrinker:
     def _least_loss(
         self, base: Candidate, others: list[Candidate], episodes: int
     ) -> tuple[Candidate, float]:
-        """The one that loses least against `base`, by successive halving, and its loss."""
+        """The one that loses least against `base`, by successive halving, and what it may lose.
+
+        Doubt counts against it, so that noise does not wear a good machine down.
+        """
         trials = self._trials
         worth = trials.worth([base, *others], trials.seeds(max(3, episodes // 32)))
         while True:
@@ -104,7 +107,7 @@ class Shrinker:
             ranked = np.argsort(doubt - gain, kind="stable")
             hopeless = gain[ranked[0]] + 3 * doubt[ranked[0]] < -self._tolerance
             if worth.shape[1] >= episodes or (hopeless and len(others) == 1):
-                return others[ranked[0]], -float(gain[ranked[0]])
+                return others[ranked[0]], float((P("SD", 1) * doubt - gain)[ranked[0]])
             kept = ranked[: (len(others) + 2) // 3]
             others, worth = [others[n] for n in kept], worth[np.append(0, kept + 1)]
             seeds = trials.seeds(min(2 * worth.shape[1], episodes - worth.shape[1]))

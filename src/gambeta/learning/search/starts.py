@@ -46,10 +46,7 @@ def widened(candidate: Candidate, parts: Parts) -> Candidate:
     machine, most = candidate.main, candidate.space.task.learning.max_terms
     for index in range(len(sums_in(machine))):
         form, _, put = sums_in(machine)[index]
-        unused = [feature for feature in parts.numeric if feature not in form.features]
-        plain = [feature for feature in unused if isinstance(feature, Name)]
-        unused = plain if parts.random.random() < 0.6 else unused
-        added = parts.random.sample(unused, max(0, min(most - len(form.features), len(unused))))
+        added = parts.distinct(parts.unused(form), max(0, most - len(form.features)))
         if added:
             weights = [weight.value for weight in form.weights] + [0.0] * len(added)
             machine = put(sum_of([*form.features, *added], weights, form.constant.value, form.op))

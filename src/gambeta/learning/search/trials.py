@@ -102,6 +102,12 @@ class Trials:
         names = [state.name for state in candidate.main.states]
         visits = Visits(list(self.space.features), readings, [names[int(n)] for n in ticks[:, -1]])
         visits.ending = np.flatnonzero((poor & (left <= LAST_TICKS))[kept]).tolist()
+        # A boundary may matter most where episodes begin or end, and be far finer there.
+        share = np.repeat(steps, steps + 1)[kept]
+        early, late = left[kept] >= 0.95 * share, left[kept] <= 0.15 * share
+        focus = self.random.choice([(early, late, None, None)[int(c)] for c in os.environ.get("FOC", "0123")])
+        if focus is not None and focus.sum() > 2:
+            visits.focus = np.flatnonzero(focus)
         return visits
 
     def mean_return(self, worth: np.ndarray) -> float:

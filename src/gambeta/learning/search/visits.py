@@ -17,6 +17,7 @@ class Visits:
         readings: Each sensor's reading on each tick.
         columns: Each feature's reading on each tick.
         states: The name of the state that acted on each tick.
+        focus: The ticks about which sums pivot when they are tuned.
         ending: The ticks shortly before the end of the worse episodes.
     """
 
@@ -25,6 +26,7 @@ class Visits:
     ) -> None:
         self.readings, self.states = readings, states
         self.ending: list[int] = []
+        self.focus: np.ndarray | slice = slice(None)
         self.columns: dict[Expression, np.ndarray] = {}
         for feature in features:
             inner = feature.operands[0] if isinstance(feature, Apply) else feature
@@ -41,6 +43,11 @@ class Visits:
             self._moments[feature] = float(column.mean()), float(column.std())
         found = self._moments.get(feature)
         return found if found and found[1] > 1e-12 * abs(found[0]) else None
+
+    def in_focus(self, feature: Expression) -> tuple[float, float]:
+        """A sampled feature's mean and standard deviation over the ticks in focus."""
+        column = self.columns[feature][self.focus]
+        return float(column.mean()), float(column.std())
 
     def tells_something(self, feature: Expression) -> bool:
         """Whether a feature varied and, if it is an absolute value, both signs were met."""
