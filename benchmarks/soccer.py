@@ -24,10 +24,22 @@ def scored(behaviour, task, episodes):
 
 
 def learning(tasks):
-    row("task", "success", "scripted", "return", "scripted", "conditions", "seconds", "MB", "violations")
+    row(
+        "task",
+        "success",
+        "scripted",
+        "return",
+        "scripted",
+        "conditions",
+        "seconds",
+        "MB",
+        "violations",
+    )
     for task in tasks:
         runs = [learn(task, seed) for seed in SEEDS]
-        scores = [scored(run["folder"], task, 3000 if "violations" in run else 2000) for run in runs]
+        scores = [
+            scored(run["folder"], task, 3000 if "violations" in run else 2000) for run in runs
+        ]
         row(
             f"`{task}`",
             spread([score["success_rate"] for score in scores], ".1%"),

@@ -99,9 +99,17 @@ def watch(
         )
         evaluation = evaluate_on(recorder, seeds)
         replays = make_replays(recorder, choose_replays(evaluation), seconds=3)
-    words = ["gambeta", "watch", str(behaviour) if isinstance(behaviour, str | Path) else "BEHAVIOUR"]
-    words += [] if task is None else ["--task", str(task) if isinstance(task, str | Path) else "TASK"]
-    words += [word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")]
+    words = [
+        "gambeta",
+        "watch",
+        str(behaviour) if isinstance(behaviour, str | Path) else "BEHAVIOUR",
+    ]
+    words += (
+        [] if task is None else ["--task", str(task) if isinstance(task, str | Path) else "TASK"]
+    )
+    words += [
+        word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")
+    ]
     write_text(Path(out), watch_page(evaluation, replays, command=shlex.join(words)))
     return Path(out)
 

@@ -67,7 +67,7 @@ def export_to(
 
 
 def new(file: str | Path, like: str | Path = "shoot", *, force: bool = False) -> Path:
-    """Write a commented task file to edit, or a copy of a behaviour if `like` is `scripted:TASK`."""
+    """Write a commented task file to edit, or a behaviour if `like` is `scripted:TASK`."""
     from gambeta.task.template import commented
 
     path = Path(file)

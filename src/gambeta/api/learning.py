@@ -21,7 +21,7 @@ from gambeta.learning.menu import RANDOM_PLAY, Menu, with_step_limit
 from gambeta.learning.outside import OutsideTeacher
 from gambeta.learning.recording import Recorder
 from gambeta.learning.result import Result
-from gambeta.learning.session import Session, default_budget
+from gambeta.learning.session import Session
 from gambeta.learning.values.learner import Values
 from gambeta.task.model import Task
 
@@ -43,9 +43,10 @@ class LimitBroken(GambetaError):
             r.name for r in evaluation.task.rules if r.never and evaluation.usage.fired[r.name]
         ]
         super().__init__(
-            f"no behaviour without violations was found. The best breaks {', '.join(map(repr, broken))} "
-            f"in {result.score.violations:,} of {result.score.episodes:,} episodes. "
-            "Allow more conditions or steps, or give it the sensors and actions to keep the rule."
+            f"no behaviour without violations was found. The best breaks "
+            f"{', '.join(map(repr, broken))} in {result.score.violations:,} of "
+            f"{result.score.episodes:,} episodes. Allow more conditions or steps, or give it the "
+            "sensors and actions to keep the rule."
         )
         self.result = result
 
@@ -108,11 +109,10 @@ def learn(
             arena = stack.enter_context(Arena(loaded, jobs))
             loaded = with_step_limit(arena, loaded)
             left = time and max(time - (clock.monotonic() - began), time / 4)
-            budget = Budget(seconds=left) if left else default_budget(loaded)
-            session = Session(arena, loaded, budget, int(seed), progress, given, not keep_structure)
+            session = Session(arena, loaded, int(seed), progress, given, not keep_structure)
             if teacher is not None:
                 teacher = stack.enter_context(closing(OutsideTeacher(session.menu, teacher)))
-            result = session.run(teacher)
+            result = session.run(left, teacher)
             if out is not False:
                 result = _saved(arena, result, began, folder, force)
     except (KeyboardInterrupt, GambetaError) as error:
@@ -184,8 +184,8 @@ def _checked_start(
     behaviour = load(start)
     if cap is not None and (conditions := size_of(behaviour).conditions) > cap:
         raise GambetaError(
-            f"the behaviour has {conditions} conditions, over the cap of {cap}, and the result must "
-            "be no worse. Leave the cap out: the run's sizes folder will hold smaller ones."
+            f"the behaviour has {conditions} conditions, over the cap of {cap}, and the result "
+            "must be no worse. Leave the cap out: the run's sizes folder will hold smaller ones."
         )
     return behaviour
 

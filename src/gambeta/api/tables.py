@@ -39,7 +39,7 @@ def write_trace(path: Path, recorder: Recorder, evaluation: Evaluation) -> None:
     header = [n if n not in header[:i] else f"{n}_2" for i, n in enumerate(header)]
     if evaluation.usage.ticks * len(header) > MAX_TRACE_CELLS:
         raise GambetaError(
-            f"{path}: the trace would have over {MAX_TRACE_CELLS:,} cells. Ask for fewer --episodes."
+            f"{path}: the trace would pass {MAX_TRACE_CELLS:,} cells. Ask for fewer --episodes."
         )
     states = np.array([_as_text(state.name) for state in behaviour.main.states], object)
 

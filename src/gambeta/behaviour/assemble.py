@@ -89,7 +89,9 @@ class Layout:
         }
         self.operands = {name: self._operands(m) for name, m in behaviour.machines.items()}
         self.parameters = {
-            callee.name: [(n, v, self.slots[local(callee.name, n).name]) for n, v in callee.arguments]
+            callee.name: [
+                (n, v, self.slots[local(callee.name, n).name]) for n, v in callee.arguments
+            ]
             for callee in map(behaviour.callee, (*behaviour.actions, *behaviour.machines))
         }
         self._reserve(*(f.name for f in (*self.plan.allowed.values(), *self.plan.done.values())))

@@ -27,32 +27,18 @@ def pruned(machine: Machine, skippable: set[str], kept: frozenset[str] = frozens
         skippable: The states that may be not allowed, so that trying goes on past them.
         kept: States to leave as they are.
     """
-
-    def trimmed(block: Block, onward: str | None) -> Block:
-        """`onward` is the state that is certainly reached if the block reaches none."""
-        end = next(
-            (n for n, item in enumerate(block) if type(item) is str and item not in skippable), None
-        )
-        items: list[Branch | str] = []
-        for item in reversed(block if end is None else block[: end + 1]):
-            if isinstance(item, str):
-                if item != onward:
-                    items.append(item)
-                    onward = None if item in skippable else item
-            elif then := trimmed(item.then, onward):
-                items.append(Branch(item.guard, then))
-                onward = None
-        return tuple(reversed(items))
-
     last = None if machine.otherwise in skippable else machine.otherwise
     states = {
         state.name: state
         if not state.transitions or state.name in kept
-        else state._replace(transitions=trimmed(state.transitions, last))
+        else state._replace(transitions=_trimmed(state.transitions, last, skippable))
         for state in machine.states
     }
     has_own = any(state.transitions for state in states.values())
-    common, otherwise = trimmed(machine.transitions, None if has_own else last), machine.otherwise
+    common, otherwise = (
+        _trimmed(machine.transitions, None if has_own else last, skippable),
+        machine.otherwise,
+    )
     final = common[-1] if common else None
     if isinstance(final, str) and final not in skippable and not kept:
         states = {name: state._replace(transitions=()) for name, state in states.items()}
@@ -69,6 +55,25 @@ def pruned(machine: Machine, skippable: set[str], kept: frozenset[str] = frozens
         reached += [n for n in dict.fromkeys(targets(states[name].transitions)) if n not in reached]
     in_use = tuple(state for name, state in states.items() if name in reached)
     return machine._replace(states=in_use, start=start, transitions=common, otherwise=otherwise)
+
+
+def _trimmed(block: Block, onward: str | None, skippable: set[str]) -> Block:
+    """`onward` is the state that is certainly reached if the block reaches none."""
+    tried = []
+    for item in block:
+        tried.append(item)
+        if type(item) is str and item not in skippable:
+            break
+    items: list[Branch | str] = []
+    for item in reversed(tried):
+        if isinstance(item, str):
+            if item != onward:
+                items.append(item)
+                onward = None if item in skippable else item
+        elif then := _trimmed(item.then, onward, skippable):
+            items.append(Branch(item.guard, then))
+            onward = None
+    return tuple(reversed(items))
 
 
 def merged(machine: Machine, kept: frozenset[str] = frozenset()) -> Machine:

@@ -48,7 +48,8 @@ def _score_text(score: Score, digits: int) -> str:
     margin = score.interval_high - score.mean_return
     text = f"return {score.mean_return:8.{digits}f} ± {margin:.{digits}f}"
     if score.success_rate is not None:
-        text += f"   success {score.success_rate:6.1%} ({score.success_low:.1%} to {score.success_high:.1%})"
+        interval = f"{score.success_low:.1%} to {score.success_high:.1%}"
+        text += f"   success {score.success_rate:6.1%} ({interval})"
     return text + (f"   {score.violations:,} violations" if score.violations else "")
 
 

@@ -69,23 +69,26 @@ class Arena:
         chooser: Chooser | None = None,
         columns: np.ndarray | None = None,
         limit: int | None = None,
+        shared: bool = True,
     ) -> Played:
         """Every player on every seed. `episodes` has the shape (players, seeds).
 
-        `limit` cuts episodes shorter than the task does.
+        `limit` cuts episodes shorter than the task does. Unless `shared`, a compiled world runs in
+        the calling thread, which is quicker when every core has such a thread already.
         """
         blueprint = simulation.blueprint
         blueprint = blueprint._replace(limit=min(limit or blueprint.limit, blueprint.limit))
         count = len(players.starts) * len(seeds)
+        columns = np.zeros(0, np.int64) if columns is None else columns
+        last = (chooser, columns, self.workers.stop_flag)
         # A job costs about as much as ten compiled episodes, or a tenth of a Python one.
         smallest, rounds = (300, 1) if self.compiled else (2, 2)
         parts = max(1, min(count // smallest, rounds * self.workers.jobs))
-        edges = [count * part // parts for part in range(parts + 1)]
-        columns = np.zeros(0, np.int64) if columns is None else columns
-        last = (chooser, columns, self.workers.stop_flag)
-        results = self.workers.map(
-            play, [(blueprint, players, seeds, s, *last) for s in pairwise(edges)]
-        )
+        if self.compiled and (parts == 1 or not shared):
+            results = [self.workers.here(play, blueprint, players, seeds, (0, count), *last)]
+        else:
+            edges = pairwise(count * part // parts for part in range(parts + 1))
+            results = self.workers.map(play, [(blueprint, players, seeds, e, *last) for e in edges])
         episodes = np.concatenate([result.episodes for result in results])
         ticks = np.concatenate([result.ticks for result in results])
         return Played(episodes.reshape(-1, len(seeds)), ticks)

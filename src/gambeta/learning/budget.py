@@ -19,10 +19,6 @@ class Budget(NamedTuple):
     seconds: float = math.inf
 
 
-COMPILED_BUDGET = Budget(steps=130e6, episodes=1.5e6)
-PYTHON_BUDGET = Budget(steps=16e6, episodes=45e3)
-
-
 class Allowance:
     """One thread's share of a budget. Threads never share one, so no count depends on timing."""
 
@@ -33,7 +29,7 @@ class Allowance:
         self.extend(share)
 
     def extend(self, share: float, together: int = 1) -> None:
-        """Allow more. `together` allowances will run at once, so the same seconds serve them all."""
+        """Allow more. `together` allowances run at once, so the same seconds serve them all."""
         self._timed_from = (self.share, time.monotonic(), together)
         self.share += share
 

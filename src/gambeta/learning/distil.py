@@ -52,7 +52,7 @@ def distilled(menu: Menu, teacher: Teacher, trials: Trials, episodes: int) -> li
         readings = {name: column[some] for name, column in readings.items()}
         columns = np.column_stack(list(Visits(features, readings, []).columns.values()))
         lessons.append((columns, *teacher.advise(readings)))
-        rows, costs = (np.vstack([lesson[part] for lesson in lessons]) for part in (0, 1))
+        rows, costs = np.vstack([n[0] for n in lessons]), np.vstack([n[1] for n in lessons])
         controls = {
             name: np.hstack([lesson[2][name] for lesson in lessons]) for name in lessons[0][2]
         }

@@ -72,6 +72,6 @@ def with_step_limit(arena: Arena, task: Task) -> Task:
             limit = max(1_000, int(steps.min()))
             return replace(task, steps=limit, text=overridden(task.text, {"world.steps": limit}))
     raise WorldError(
-        f"the world never ends: six episodes of random play were all still going at step {ENDLESS}. "
+        f"the world never ends: six episodes of random play were still going at step {ENDLESS}. "
         "Give episodes a length, as in --set world.steps=1000."
     )

@@ -12,9 +12,10 @@ from gambeta.behaviour.read import read_behaviour
 from gambeta.behaviour.size import size_of
 from gambeta.behaviour.write import behaviour_text
 from gambeta.errors import GambetaError
-from gambeta.learning.arena import Arena, learning_seeds, scoring_seeds
-from gambeta.learning.budget import COMPILED_BUDGET, PYTHON_BUDGET, Allowance, Budget, Progress
+from gambeta.learning.arena import Arena, scoring_seeds
+from gambeta.learning.budget import Allowance, Budget, Progress
 from gambeta.learning.distil import Teacher, distilled
+from gambeta.learning.effort import default_budget
 from gambeta.learning.evaluate import default_episodes, episodes_of, evaluate_on
 from gambeta.learning.menu import RANDOM_PLAY, Menu
 from gambeta.learning.recording import Recorder
@@ -25,23 +26,14 @@ from gambeta.learning.search.finish import finished
 from gambeta.learning.search.shrink import Shrinker
 from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.starts import one_state
-from gambeta.learning.search.trials import Trials, Yardstick, lead
+from gambeta.learning.search.trials import Trials, lead
+from gambeta.learning.search.yardstick import measured
 from gambeta.learning.values.learner import Values
 from gambeta.task.model import Task
 
 SIMPLIFYING = 0.1
 TEACHING = {"auto": 0.006, "q": 0.8}
 """Shares of the budget. A step of value learning takes ten times as long as one of search."""
-Q_BUDGET_SHARE = 0.08
-
-
-def default_budget(task: Task) -> Budget:
-    """The task's own budget, or one that takes seconds on a compiled world and minutes on others."""
-    if task.learning.steps is not None:
-        return Budget(steps=task.learning.steps)
-    budget = COMPILED_BUDGET if task.world.compiled else PYTHON_BUDGET
-    share = Q_BUDGET_SHARE if task.learning.method == "q" else 1.0
-    return budget._replace(steps=budget.steps * share)
 
 
 class Session:
@@ -56,13 +48,12 @@ class Session:
         self,
         arena: Arena,
         task: Task,
-        budget: Budget,
         seed: int,
         progress: Progress,
         start: Behaviour | None = None,
         restructure: bool = True,
     ) -> None:
-        self._arena, self._task, self._budget, self._seed = arena, task, budget, seed
+        self._arena, self._task, self._seed = arena, task, seed
         self._progress, self._start = progress, start
         self._began = time.monotonic()
         self._allowances: list[Allowance] = []
@@ -80,10 +71,14 @@ class Session:
         """What to save if learning cannot go on. It needs no world."""
         return finished(self._contest.champion if self._contest else self._best)
 
-    def run(self, teacher: Teacher | None = None) -> Result:
-        """Learn, and score the result."""
+    def run(self, seconds: float | None = None, teacher: Teacher | None = None) -> Result:
+        """Learn, for `seconds` if given, and score the result."""
         self._teacher = teacher
-        self._measure_random_play()
+        self._budget = (
+            Budget(seconds=seconds) if seconds else default_budget(self.menu, self._restructure)
+        )
+        random = np.random.default_rng(self._stream())
+        self._yardstick = measured(self.menu, self._allowance(), random)
         method = self._task.learning.method
         if method == "q":
             self._progress("learning values", 0.0)
@@ -130,23 +125,10 @@ class Session:
         )
         if smallest.conditions > cap:
             raise GambetaError(
-                f"max_conditions is {cap}, but the simplest action alone has {smallest.conditions}. "
+                f"max_conditions is {cap}, but the simplest action has {smallest.conditions}. "
                 "Raise it."
             )
         return smallest
-
-    def _measure_random_play(self) -> None:
-        affordable = min(self._budget.steps * 0.002, 20_000) / (self._task.steps or 1)
-        seeds = learning_seeds(
-            np.random.default_rng(self._stream()), int(np.clip(affordable, 2, 30))
-        )
-        episodes, self._seen = self.menu.watch(RANDOM_PLAY, seeds)
-        self._allowance().charge(episodes)
-        returns = episodes["total"]
-        stakes = max(float(abs(returns).max()), 1.0)
-        self._yardstick = Yardstick(
-            float(returns.mean()), float(returns.min()), 1e7 * stakes, self._seen
-        )
 
     def _search(self, teaching: bool) -> tuple[list[Candidate], bool]:
         began = time.monotonic()
@@ -169,17 +151,18 @@ class Session:
         """Learn values unless there is a teacher already, and distil."""
         method = self._task.learning.method
         if self._teacher is None:
-            began, values = time.monotonic(), Values(self.menu, self._seen)
+            began, values = time.monotonic(), Values(self.menu, self._yardstick.seen)
             allowance.extend(TEACHING[method])
-            told = (
-                (lambda: self._progress("learning values", self._spent())) if method == "q" else int
-            )
-            values.learn(allowance, np.random.default_rng(stream), told)
+            doing = "learning values" if method == "q" else "searching"
+            random = np.random.default_rng(stream)
+            values.learn(allowance, random, lambda: self._progress(doing, self._spent()))
             self._stages["values"] = Stage(allowance.steps, time.monotonic() - began, values.curve)
             self._teacher = values
         began = time.monotonic()
-        affordable = min(self._budget.episodes, self._budget.steps / (self._task.steps or 1))
-        episodes = int(np.clip(affordable * (0.005 if method == "q" else 0.0001), 3, 200))
+        episodes = int(
+            np.clip(self._yardstick.affordable * (0.003 if method == "q" else 0.0001), 3, 200)
+        )
+        episodes = episodes if method == "q" or self._arena.compiled else 3
         found = distilled(self.menu, self._teacher, trials, episodes)
         self._stages["distil"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
         return found
@@ -188,13 +171,13 @@ class Session:
         """Whether it is clearly better than the start, or exactly as good and smaller."""
         start = self._space.start
         assert start is not None
-        episodes = int(np.clip(0.01 * trials.allowance.affordable, 30, 20_000))
+        episodes = int(np.clip(0.02 * trials.allowance.affordable, 30, 20_000))
         worth = trials.worth([candidate, start], trials.seeds(episodes))
         broken = (worth < -trials.yardstick.penalty / 2).sum(axis=1)
         margin, error = lead(*worth)
         if broken[0] != broken[1]:
             return bool(broken[0] < broken[1])
-        return bool(margin > 2.5 * error or (margin == error == 0 and candidate.size < start.size))
+        return bool(margin > 2 * error or (margin == error == 0 and candidate.size < start.size))
 
     def _scored(self, behaviour: Behaviour, smaller: list[Behaviour]) -> Result:
         arena, task = self._arena, self._task

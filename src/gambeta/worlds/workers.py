@@ -98,6 +98,13 @@ class Workers:
                 return future.result()
         raise Stopped
 
+    def here(self, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Make a call in this thread, with the threads' context. For compiled worlds only."""
+        self._check()
+        value = function(self._context, *arguments)
+        self._check()
+        return value
+
     def map(self, function: Callable[..., Value], calls: Iterable[Iterable[Any]]) -> list[Value]:
         """The value for each tuple of arguments, in order. The first error cancels the rest."""
         self._check()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-from gambeta.behaviour.model import Block, Branch, Call, Machine, State
+from gambeta.behaviour.model import Block, Branch, Call, Machine, State, blocks
 from gambeta.language.tree import Expression
 
 NEW_STATE = "@"
@@ -12,7 +12,7 @@ NEW_STATE = "@"
 
 
 class Place(NamedTuple):
-    """Position `index` in a block, which `path` reaches from the transitions of state `owner`.
+    """A position in a block, which `path` reaches from the transitions of state `owner`.
 
     An `owner` of -1 means the common transitions.
     """
@@ -20,26 +20,26 @@ class Place(NamedTuple):
     owner: int
     path: tuple[int, ...]
     block: Block
-    index: int  # type: ignore[assignment]
+    position: int
 
     @property
     def item(self) -> Branch | str:
-        return self.block[self.index]
+        return self.block[self.position]
 
 
 def places(machine: Machine) -> list[Place]:
     """Where every branch and target stands."""
-
-    def inside(owner: int, path: tuple[int, ...], block: Block) -> Iterator[Place]:
-        for index, item in enumerate(block):
-            yield Place(owner, path, block, index)
-            if type(item) is Branch:
-                yield from inside(owner, (*path, index), item.then)
-
-    found = list(inside(-1, (), machine.transitions))
-    for owner, state in enumerate(machine.states):
-        found += inside(owner, (), state.transitions) if state.transitions else ()
+    found: list[Place] = []
+    for owner, block in enumerate(blocks(machine), -1):
+        _collect(found, owner, (), block)
     return found
+
+
+def _collect(found: list[Place], owner: int, path: tuple[int, ...], block: Block) -> None:
+    for position, item in enumerate(block):
+        found.append(Place(owner, path, block, position))
+        if type(item) is Branch:
+            _collect(found, owner, (*path, position), item.then)
 
 
 def branch_places(machine: Machine) -> list[tuple[Place, Branch]]:
@@ -55,20 +55,21 @@ def end_of(machine: Machine, owner: int) -> Place:
 
 def spliced(machine: Machine, place: Place, items: Block, removed: int = 1) -> Machine:
     """The machine with `items` in place of `removed` items."""
-
-    def rebuilt(block: Block, path: tuple[int, ...]) -> Block:
-        if not path:
-            return (*block[: place.index], *items, *block[place.index + removed :])
-        branch = block[path[0]]
-        assert isinstance(branch, Branch)
-        inner = Branch(branch.guard, rebuilt(branch.then, path[1:]))
-        return (*block[: path[0]], inner, *block[path[0] + 1 :])
-
+    block = (*place.block[: place.position], *items, *place.block[place.position + removed :])
     if place.owner < 0:
-        return machine._replace(transitions=rebuilt(machine.transitions, place.path))
+        return machine._replace(transitions=_rebuilt(machine.transitions, place.path, block))
     state = machine.states[place.owner]
-    changed = state._replace(transitions=rebuilt(state.transitions, place.path))
+    changed = state._replace(transitions=_rebuilt(state.transitions, place.path, block))
     return with_state(machine, place.owner, changed)
+
+
+def _rebuilt(outer: Block, path: tuple[int, ...], inner: Block) -> Block:
+    if not path:
+        return inner
+    branch = outer[path[0]]
+    assert isinstance(branch, Branch)
+    changed = Branch(branch.guard, _rebuilt(branch.then, path[1:], inner))
+    return (*outer[: path[0]], changed, *outer[path[0] + 1 :])
 
 
 def with_guard(machine: Machine, place: Place, guard: Expression) -> Machine:

@@ -77,7 +77,7 @@ class Knobs:
         return self._with(self.values(step[None])[0].tolist())
 
     def rounded(self, coarseness: float) -> Candidate:
-        """The candidate with each number cut to the digits that are worth `coarseness` of a step."""
+        """The candidate with each number cut to the digits worth `coarseness` of a step."""
         exact = [number.value for number in self.numbers]
         digits = [-math.floor(math.log10(scale * coarseness)) for scale in self.scales]
         for constant, weight, lever in self._pivots:
@@ -119,7 +119,9 @@ class Knobs:
                 scale = max(scale, 0.15 * abs(form.constant.value))
         focused = [self._visits.in_focus(feature) for feature in form.features]
         if len(terms) > 1:
-            near = math.hypot(*(w.value * s for w, (_, s) in zip(form.weights, focused, strict=True)))
+            near = math.hypot(
+                *(w.value * s for w, (_, s) in zip(form.weights, focused, strict=True))
+            )
             scale *= min(max(near, reach or 0.0) / size + 0.02, 1.0)
         constant = self._add(form.constant.number, scale)
         for (coefficient, _, spread), (mean, _) in zip(terms, focused, strict=True):

@@ -57,7 +57,7 @@ class Mutator:
             self._reguard: 1.5,
             self._retarget: 1,
             self._redo: 2,
-            self._add_term: float(__import__("os").environ.get("ADD", 5)),
+            self._add_term: 4,
             self._drop_term: 0.5,
             self._swap: 0.7,
             self._stay: 0.4 * memory,
@@ -109,7 +109,8 @@ class Mutator:
     def _varied(self, calls: tuple[Call, ...]) -> tuple[Call, ...]:
         """The calls with one argument drawn afresh, or else one action."""
         random, groups = self._random, self._space.groups
-        if len(calls) != len(groups) or any(c.name not in g for c, g in zip(calls, groups)):  # noqa: B905
+        pairs = zip(calls, groups, strict=False)
+        if len(calls) != len(groups) or any(call.name not in group for call, group in pairs):
             return self._parts.calls()
         index = random.randrange(len(calls))
         old = calls[index]
@@ -216,7 +217,7 @@ class Mutator:
             return machine
         last, owner = machine.transitions[-1], names.index(machine.otherwise)
         machine = machine._replace(transitions=machine.transitions[:-1], start=machine.otherwise)
-        return spliced(machine, Place(owner, (), (), 0), (last,), 0)
+        return spliced(machine, Place(owner, (), machine.states[owner].transitions, 0), (last,), 0)
 
     def _stay(self, machine: Machine) -> Machine:
         """Change what happens when no transition is taken."""
@@ -225,7 +226,9 @@ class Mutator:
             return self._localised(machine)
         state = self._random.choice(machine.states).name
         if machine.otherwise is None:
-            return machine._replace(**{"otherwise" if draw < 0.7 else "start": state})
+            return (
+                machine._replace(otherwise=state) if draw < 0.7 else machine._replace(start=state)
+            )
         if draw < 0.7:
             back = Branch(self._parts.guard(self._parts.tick()), (machine.otherwise,))
             machine = spliced(machine, end_of(machine, -1), (back,), 0)
@@ -246,7 +249,7 @@ class Mutator:
     def _retarget(self, machine: Machine) -> Machine:
         place = self._leaf(machine, self._random.choice(machine.states).name)
         machine, target = self._target(machine)
-        if place.index == len(place.block):
+        if place.position == len(place.block):
             return machine._replace(otherwise=target)
         return spliced(machine, place, (target,))
 

@@ -128,12 +128,15 @@ class _Lifter:
             held = (s for s in machine.states if lock_name(machine, s) in behaviour.locked)
             locked += [call.name for state in held for call in state.calls]
         whole = {*behaviour.reached(*(name for name in locked if name != MAIN)), *locked}
-        numeric = {control.name for control in behaviour.controls if control.type == "number"}
+        numeric = {c.name: c.bounds for c in behaviour.controls if c.type == "number"}
         actions = {
             name: action
             if name in whole or action.external
             else action._replace(
-                controls=tuple((c, self._all(v) if c in numeric else v) for c, v in action.controls)
+                controls=tuple(
+                    (c, self._control(v, numeric[c]) if c in numeric else v)
+                    for c, v in action.controls
+                )
             )
             for name, action in behaviour.actions.items()
         }
@@ -155,6 +158,13 @@ class _Lifter:
         nested = [name for name in behaviour.machines if name in whole]
         locks = tuple(dict.fromkeys((*behaviour.locked, *nested)))
         return replace(behaviour, actions=actions, derived=derived, machines=machines, locked=locks)
+
+    def _control(self, value: Expression, bounds: tuple[float, float]) -> Expression:
+        """A constant stays within its control's bounds, where what is written is what happens."""
+        low, high = bounds
+        if isinstance(value, Number) and low <= value.value <= high and 0 < high - low < 1e9:
+            value = value._replace(span=bounds)
+        return self._all(value)
 
     def _all(self, expression: Expression) -> Expression:
         match expression:

@@ -26,9 +26,10 @@ def sum_of(
 
 
 class Parts:
-    """Draws parts for one space, from one sample of visits."""
+    """Draws parts for one space, from one sample of visits. `plain` conditions read one sensor."""
 
-    def __init__(self, space: Space, visits: Visits, random: Random) -> None:
+    def __init__(self, space: Space, visits: Visits, random: Random, plain: bool = False) -> None:
+        self.plain = plain
         self.space, self.visits, self.random = space, visits, random
         self.varying = [f for f in space.features if f != CLOCK and visits.tells_something(f)]
         self.numeric = [f for f in self.varying if space.features[f].type in ("number", "integer")]
@@ -48,7 +49,7 @@ class Parts:
         if not self.varying:
             return self.timer()
         most = min(space.task.learning.max_terms, len(self.numeric))
-        if most > 1 and random.random() < 0.15:
+        if most > 1 and not self.plain and random.random() < 0.15:
             return self.linear(self.distinct(self.numeric, random.randint(2, min(most, 3))), tick)
         feature = random.choice(self.varying)
         quantity, reading = space.features[feature], float(self.visits.columns[feature][tick])
@@ -107,7 +108,7 @@ class Parts:
         random = self.random
         room = self.space.task.learning.max_terms - len(form.features)
         added = self.distinct(self.unused(form), max(0, min(room, random.choice((1, 1, 2, 3)))))
-        if not added:
+        if not added or (form.op and self.plain):
             return None
         size = max(math.hypot(*self.influence(form)), reach) * random.choice((0.15, 0.3, 0.7))
         weights = [random.gauss() * size / self._spread(feature) for feature in added]

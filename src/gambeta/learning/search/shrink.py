@@ -9,14 +9,15 @@ from gambeta.behaviour.simplify import merged
 from gambeta.language.tree import Apply
 from gambeta.learning.search.edit import branch_places, spliced, with_guard
 from gambeta.learning.search.knobs import Knobs
-from gambeta.learning.search.lineage import FLAWLESS_EPISODES, Lineage, P
+from gambeta.learning.search.lineage import FLAWLESS_EPISODES, Lineage
 from gambeta.learning.search.mutate import can_lose_term, sums_in
 from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.space import Candidate
 from gambeta.learning.search.tidy import normalised
 from gambeta.learning.search.trials import Trials, lead
 
-COARSENESS = (0.6, 0.2, 0.06, 0.02, 0.002)
+ROUNDINGS = ((0.6, 1.0), (0.2, 0.0), (0.06, -1.5), (0.02, -2.0), (0.002, -2.0))
+"""Coarseness and caution: bold rounding must be shown harmless, and slight rounding harmful."""
 
 
 class Shrinker:
@@ -68,8 +69,7 @@ class Shrinker:
             current, loss = self._least_loss(champion, smaller, self._episodes // 2)
             left = 0.6 * self._share - trials.allowance.spent
             if self._repair and left > 0 and self._tolerance < loss < 0.3 * self._gain:
-                lineage = Lineage(trials, current, current.conditions)
-                lineage.depth = depth
+                lineage = Lineage(trials, current, current.conditions, depth=depth)
                 trials.allowance.extend(trials.allowance.spent - trials.allowance.share)
                 trials.allowance.extend(min(left, 0.15 * self._share))
                 lineage.advance()
@@ -93,11 +93,11 @@ class Shrinker:
         return list(front.values())
 
     def _least_loss(
-        self, base: Candidate, others: list[Candidate], episodes: int
+        self, base: Candidate, others: list[Candidate], episodes: int, caution: float = 0.5
     ) -> tuple[Candidate, float]:
         """The one that loses least against `base`, by successive halving, and what it may lose.
 
-        Doubt counts against it, so that noise does not wear a good machine down.
+        `caution` standard errors count against it, so that noise does not wear a good machine down.
         """
         trials = self._trials
         worth = trials.worth([base, *others], trials.seeds(max(3, episodes // 32)))
@@ -107,7 +107,7 @@ class Shrinker:
             ranked = np.argsort(doubt - gain, kind="stable")
             hopeless = gain[ranked[0]] + 3 * doubt[ranked[0]] < -self._tolerance
             if worth.shape[1] >= episodes or (hopeless and len(others) == 1):
-                return others[ranked[0]], float((P("SD", 1) * doubt - gain)[ranked[0]])
+                return others[ranked[0]], float((caution * doubt - gain)[ranked[0]])
             kept = ranked[: (len(others) + 2) // 3]
             others, worth = [others[n] for n in kept], worth[np.append(0, kept + 1)]
             seeds = trials.seeds(min(2 * worth.shape[1], episodes - worth.shape[1]))
@@ -118,7 +118,7 @@ class Shrinker:
         parts = Parts(trials.space, trials.visits(chosen, trials.seeds(4)), trials.random)
         while simpler := self._valid(current, _with_fewer_parts(current.main, parts)):
             child, loss = self._least_loss(chosen, simpler, self._episodes)
-            if loss > self._tolerance / 2:
+            if loss > self._tolerance:
                 break
             current = child
             if trials.allowance.spent > 0.9 * self._share:
@@ -127,14 +127,15 @@ class Shrinker:
 
     def _rounded(self, candidate: Candidate) -> Candidate:
         knobs = self._knobs(candidate)
-        for coarseness in COARSENESS[:-1] if knobs else ():
+        for coarseness, caution in ROUNDINGS if knobs else ():
             rounded = knobs.rounded(coarseness)
-            if self._least_loss(candidate, [rounded], self._episodes)[1] <= self._tolerance / 2:
+            _, loss = self._least_loss(candidate, [rounded], self._episodes, caution)
+            if loss <= self._tolerance / 2:
                 return rounded
-        return knobs.rounded(COARSENESS[-1])
+        return knobs.rounded(1e-4)
 
     def _roughly_rounded(self, candidate: Candidate) -> Candidate:
-        return self._knobs(candidate).rounded(COARSENESS[2])
+        return self._knobs(candidate).rounded(0.06)
 
     def _knobs(self, candidate: Candidate) -> Knobs:
         visits = self._trials.visits(candidate, self._trials.seeds(3))

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import is_
 
 from gambeta.behaviour.assemble import Assembly
 from gambeta.behaviour.model import (
@@ -23,6 +24,7 @@ from gambeta.behaviour.model import (
 from gambeta.behaviour.read import lock_name
 from gambeta.behaviour.simplify import pruned
 from gambeta.behaviour.size import Size, conditions_in, size_of
+from gambeta.language.linear import linear_test
 from gambeta.language.tree import Apply, Expression, Name, Number, apply, rewrite, walk
 from gambeta.learning.search.opening import opened
 from gambeta.quantity import Quantity
@@ -61,6 +63,12 @@ class Candidate:
         repeated = (e for n in copies for e in action_expressions(self.space.library.actions[n]))
         return self.size.conditions + sum(map(conditions_in, repeated))
 
+    @cached_property
+    def bulk(self) -> float:
+        """How much there is to read, in conditions. A second sensor in one counts as another."""
+        extra = sum(len(linear_test(guard).features) - 1 for guard in guards(self.main))
+        return self.conditions + 0.7 * extra + 0.1 * len(self.assembly.numbers)
+
     def with_main(self, main: Machine) -> "Candidate":
         """This candidate with another main machine, pruned."""
         skippable = {state.name for state in main.states if self.space.may_be_forbidden(state)}
@@ -69,12 +77,7 @@ class Candidate:
 
     def with_numbers(self, new: Mapping[int, Number]) -> "Candidate":
         """This candidate with numbers replaced, each found by its `id`."""
-
-        def changed(expression: Expression) -> Expression:
-            if type(expression) is Apply:
-                return Apply(expression.op, tuple(map(changed, expression.operands)))
-            return new.get(id(expression), expression)
-
+        changed = partial(_with_numbers, new)
         machines = tuple(rewrite_machine(machine, changed) for machine in self.machines)
         return Candidate(self.space, machines, tuple(new.get(id(n), n) for n in self.constants))
 
@@ -165,6 +168,18 @@ class Space:
 def hidden_arguments(call: Call) -> dict[str, Expression]:
     """The arguments that stand for numbers inside an action, and will be written back there."""
     return {name: value for name, value in call.arguments if name.startswith((TUNED, LINEAR))}
+
+
+def _with_numbers(new: Mapping[int, Number], expression: Expression) -> Expression:
+    """An expression with none of these numbers stays the same object, whose form is cached."""
+    if type(expression) is not Apply:
+        return new.get(id(expression), expression)
+    operands = tuple([_with_numbers(new, operand) for operand in expression.operands])
+    return (
+        expression
+        if all(map(is_, operands, expression.operands))
+        else Apply(expression.op, operands)
+    )
 
 
 def _flattened(block: Block) -> Iterator[Branch | str]:

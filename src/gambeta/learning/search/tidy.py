@@ -4,7 +4,7 @@ import math
 
 from gambeta.behaviour.model import guards
 from gambeta.language.linear import linear_test, weighted_sum
-from gambeta.language.tree import Apply, Expression, Name, Number, apply, rewrite
+from gambeta.language.tree import Apply, Expression, Name, Number, apply, rewrite, walk
 from gambeta.learning.search.edit import branch_places, with_guard
 from gambeta.learning.search.space import Candidate
 from gambeta.learning.search.visits import Visits
@@ -16,10 +16,12 @@ def normalised(candidate: Candidate, visits: Visits) -> Candidate:
     """The candidate with each learned sum led by its strongest sensor, at a weight of one."""
     machine, space = candidate.main, candidate.space
     given = {linear_test(guard).features for guard in guards(space.library.main)}
-    for place, branch in branch_places(machine):
+    for index in range(len(branch_places(machine))):
+        place, branch = branch_places(machine)[index]
         features, weights, constant, op = linear_test(branch.guard)
-        free = [c.number and id(c.number) not in space.fixed for c in (*weights, constant)]
-        if op[0] not in "<>" or not all(free) or features in given:
+        parts = list(walk(branch.guard))
+        locked = any(id(p) in space.fixed or (type(p) is Apply and p.op == "locked") for p in parts)
+        if op[0] not in "<>" or locked or features in given:
             continue
         terms = sorted(
             ((feature, weight.value) for feature, weight in zip(features, weights, strict=True)),
@@ -50,6 +52,8 @@ def tidied(expression: Expression, integers: set[str]) -> Expression:
                 return apply("neg", other)
             case Apply("+" | "-", (other, Number(0.0))) | Apply("+", (Number(0.0), other)):
                 return other
+            case Apply("-", (Number(0.0), Apply("*", (Number(value), other)))):
+                return apply("*", Number(-value), other)
             case Apply("+" | "-" as op, (left, right)) if opposite := _unsigned(right):
                 return apply("-" if op == "+" else "+", left, opposite)
             case Apply("<" | "<=" | ">" | ">=" as op, (Name(name) as sensor, Number(value))) if (

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,24 +14,7 @@ from gambeta.learning.budget import Allowance
 from gambeta.learning.rollout import Players
 from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
-
-
-import os
-P = lambda k, d: float(os.environ.get(k, d))
-
-class Yardstick(NamedTuple):
-    """What random play says about a task.
-
-    Attributes:
-        floor, worst: Its mean and lowest return.
-        seen: What it sensed.
-        penalty: What a violation costs: enough that one outranks any number of returns.
-    """
-
-    floor: float
-    worst: float
-    penalty: float
-    seen: dict[str, np.ndarray]
+from gambeta.learning.search.yardstick import Yardstick
 
 
 class Trials:
@@ -40,7 +22,7 @@ class Trials:
 
     Attributes:
         allowance: What episodes are charged to.
-        best_episode: The highest return that any candidate has had.
+        shared: Whether other cores are free to help.
     """
 
     def __init__(
@@ -55,11 +37,23 @@ class Trials:
         self.generator = np.random.default_rng(seed)
         self.random = Random(int(self.generator.integers(2**62)))
         self.allowance = allowance
-        self.best_episode = -math.inf
+        self._best_episode = -math.inf
+        self.shared = True
         self._patience: int | None = None
         self._names = list(space.library.quantities)
         clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
         self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
+
+    @property
+    def plentiful(self) -> bool:
+        """Whether episodes are so cheap that making candidates, and luck, are what to save on."""
+        return self.arena.compiled and self.yardstick.affordable > 100_000
+
+    @property
+    def least_episodes(self) -> int:
+        """How few are worth a candidate's making, which takes as long as 700 compiled steps."""
+        length = self.allowance.steps / max(self.allowance.episodes, 1)
+        return int(700 / max(length, 1.0)) + 1 if self.plentiful else 1
 
     def seeds(self, count: int) -> np.ndarray:
         """Fresh episodes."""
@@ -76,7 +70,9 @@ class Trials:
         if not isinstance(candidates, Players):
             candidates = lined_up([candidate.assembly for candidate in candidates])
         limit = self._patience if hasty else None
-        played = self.arena.play(self.space.simulation, candidates, seeds, limit=limit)
+        played = self.arena.play(
+            self.space.simulation, candidates, seeds, limit=limit, shared=self.shared
+        )
         return self._charged(played.episodes)
 
     def visits(self, candidate: Candidate, seeds: np.ndarray) -> Visits:
@@ -89,7 +85,7 @@ class Trials:
         steps = episodes[0]["steps"].astype(int)
         # Where lasting longer is what pays, nothing may be cut short.
         lasting_pays = np.dot(steps - steps.mean(), worth - worth.mean()) >= 0
-        self._patience = None if lasting_pays else int(P("PAT", 2) * np.quantile(steps, 0.7)) + 10
+        self._patience = None if lasting_pays else int(2 * np.quantile(steps, 0.7)) + 10
         ends = np.cumsum(steps + 1) - 1
         left = np.repeat(ends, steps + 1) - np.arange(len(ticks))
         poor = np.repeat(worth <= np.median(worth), steps + 1)
@@ -105,7 +101,7 @@ class Trials:
         # A boundary may matter most where episodes begin or end, and be far finer there.
         share = np.repeat(steps, steps + 1)[kept]
         early, late = left[kept] >= 0.95 * share, left[kept] <= 0.15 * share
-        focus = self.random.choice([(early, late, None, None)[int(c)] for c in os.environ.get("FOC", "0123")])
+        focus = self.random.choice((early, late, None, None))
         if focus is not None and focus.sum() > 2:
             visits.focus = np.flatnonzero(focus)
         return visits
@@ -115,9 +111,20 @@ class Trials:
         penalty = self.yardstick.penalty
         return float(np.where(worth < -penalty / 2, worth + penalty, worth).mean())
 
+    def gain(self, worth: np.ndarray) -> float:
+        """How far one candidate's typical episode is above random play."""
+        return max(float(np.median(worth)) - self.yardstick.floor, 0.0)
+
+    def at_ceiling(self, worth: np.ndarray) -> bool:
+        """Whether every episode had the task's highest return, and none has ever had more."""
+        ceiling = self.yardstick.ceiling
+        if ceiling is None:
+            return False
+        return worth.min() >= ceiling * (1 - 1e-9) and self._best_episode <= ceiling * (1 + 1e-9)
+
     def _charged(self, episodes: np.ndarray) -> np.ndarray:
         self.allowance.charge(episodes)
-        self.best_episode = max(self.best_episode, float(episodes["total"].max()))
+        self._best_episode = max(self._best_episode, float(episodes["total"].max()))
         return episodes["total"] - self.yardstick.penalty * episodes["violated"]
 
 

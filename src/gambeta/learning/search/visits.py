@@ -6,7 +6,7 @@ import numpy as np
 
 from gambeta.language.tree import Apply, Expression, Name
 
-MAX_TICKS = 2_000
+MAX_TICKS = 1_000
 LAST_TICKS = 20
 
 
@@ -33,21 +33,22 @@ class Visits:
             assert isinstance(inner, Name)
             column = readings[inner.name]
             self.columns[feature] = column if inner is feature else abs(column)
+        self._focused: dict[Expression, tuple[float, float]] = {}
         self._sorted: dict[Expression, np.ndarray] = {}
         self._moments: dict[Expression, tuple[float, float]] = {}
 
     def moments(self, feature: Expression) -> tuple[float, float] | None:
         """A feature's mean and standard deviation, if it was sampled and it varied."""
         if feature not in self._moments and feature in self.columns:
-            column = self.columns[feature]
-            self._moments[feature] = float(column.mean()), float(column.std())
+            self._moments[feature] = _mean_and_spread(self.columns[feature])
         found = self._moments.get(feature)
         return found if found and found[1] > 1e-12 * abs(found[0]) else None
 
     def in_focus(self, feature: Expression) -> tuple[float, float]:
         """A sampled feature's mean and standard deviation over the ticks in focus."""
-        column = self.columns[feature][self.focus]
-        return float(column.mean()), float(column.std())
+        if feature not in self._focused:
+            self._focused[feature] = _mean_and_spread(self.columns[feature][self.focus])
+        return self._focused[feature]
 
     def tells_something(self, feature: Expression) -> bool:
         """Whether a feature varied and, if it is an absolute value, both signs were met."""
@@ -68,3 +69,9 @@ class Visits:
         rank = int(readings.searchsorted(value))
         low, high = max(rank - reach, 0), min(rank + reach, len(readings) - 1)
         return float(readings[high] - readings[low]) * reach / max(high - low, 1) or None
+
+
+def _mean_and_spread(column: np.ndarray) -> tuple[float, float]:
+    mean = float(column.sum()) / len(column)
+    centred = column - mean
+    return mean, (float((centred * centred).sum()) / len(column)) ** 0.5

@@ -87,7 +87,10 @@ class Values:
         return np.column_stack([readings[name] for name in self.sensors])
 
     def learn(
-        self, allowance: Allowance, random: np.random.Generator, told: Callable[[], None] = lambda: None
+        self,
+        allowance: Allowance,
+        random: np.random.Generator,
+        told: Callable[[], None] = lambda: None,
     ) -> None:
         """Learn until the allowance is spent. `told` is called after each lesson."""
         menu, settings = self._menu, self._menu.task.learning
