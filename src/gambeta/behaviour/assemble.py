@@ -225,7 +225,7 @@ class _Writer:
 
     def _call(self, call: Call) -> int:
         layout = self._layout
-        arguments = []
+        arguments: list[int] = []
         given = dict(call.arguments)
         for name, default, slot in layout.parameters[call.name]:
             arguments += (slot, self._put(*self._sum(linear_value(given.get(name, default)))))
