@@ -134,7 +134,7 @@ def _lesson(
     lesson: tuple[kernel.Rates, tuple[float, float], int, np.ndarray],
     stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    rig = engines.rig(blueprint)
+    rig = engines.rig(blueprint)._replace(limit=blueprint.limit)
     rates, progress, steps, seeds = lesson
     episodes = np.zeros((len(seeds), EPISODE.itemsize // 8))
     kept = np.zeros((HORIZON if rates.trace_decay else 1, kernel.CELLS + shape[GRIDS]))
