@@ -1,13 +1,13 @@
 """A user's own teacher: any callable, or a model with `predict`.
 
-It stays in this process, with a world of its own, so it need not survive pickling.
+It stays in this process, so it need not survive pickling, and plays in worlds of its own.
 """
 
 import ctypes
 import inspect
-import traceback
+import math
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ from gambeta.behaviour.size import sensors_read
 from gambeta.errors import GambetaError
 from gambeta.learning.menu import Menu, Readings
 from gambeta.learning.rollout import DIRECT, GAVE_UP, play
+from gambeta.task.engines import Engines
+from gambeta.task.wiring import choice
+from gambeta.worlds.tracebacks import users_traceback
 
 _CHOOSER = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.POINTER(ctypes.c_double)] * 6)
 _NO_COLUMNS = np.zeros(0, np.int64)
@@ -31,16 +34,29 @@ class OutsideTeacher:
 
     def __init__(self, menu: Menu, model: Any) -> None:
         self._menu, self._policy = menu, _as_function(model)
-        self._engines = menu.arena.start_engines()
-        self._controls = menu.task.world.controls
+        task = menu.task
+        self._controls = task.world.controls
+        self._lows, self._highs = np.transpose([quantity.bounds for quantity in self._controls])
+        self._whole = np.array([quantity.type != "number" for quantity in self._controls])
+        self._choices = [choice(index) for index in range(task.world.choices)]
+        self._names = [*menu.behaviour.quantities, *(flag.name for flag in self._choices)]
+        self._columns = np.concatenate([menu.columns, menu.simulation.columns(self._choices)])
         self._control_slots = menu.simulation.columns([control(c.name) for c in self._controls])
-        environment = getattr(self._engines.engines[0], "environment", None)
-        self._space = environment and environment.observation_space
         self._callback = _CHOOSER(self._choose)
         self._error: BaseException | None = None
+        worlds = [scenario.world for scenario in task.scenarios]
+        self._remote = self._space = None
+        if task.world.scene.get("kind") == "gym":
+            from gambeta.worlds.gym.remote import RemoteWorlds
+
+            self._remote = RemoteWorlds(
+                worlds, task.learning.patience, menu.arena.workers.stop_flag
+            )
+            worlds, self._space = self._remote.worlds, self._remote.observation_space()
+        self._engines = Engines(worlds, [scenario.weight for scenario in task.scenarios])
 
     def close(self) -> None:
-        self._engines.close()
+        (self._remote or self._engines).close()
 
     def address(self) -> int:
         return ctypes.cast(self._callback, ctypes.c_void_p).value or 0
@@ -49,20 +65,25 @@ class OutsideTeacher:
         return self._play(seeds, _NO_COLUMNS)[0]
 
     def watch(self, seeds: np.ndarray) -> tuple[np.ndarray, Readings]:
-        episodes, ticks = self._play(seeds, self._menu.columns)
-        return episodes, self._menu.readings(ticks)
+        episodes, ticks = self._play(seeds, self._columns)
+        # An episode's last row is no decision, and its mask may allow nothing.
+        ticks = np.delete(ticks, np.cumsum(episodes["steps"].astype(int) + 1) - 1, axis=0)
+        return episodes, dict(zip(self._names, ticks.T, strict=True))
 
     def advise(self, readings: Readings) -> tuple[np.ndarray, Readings]:
-        """An option costs as much as its controls differ from the teacher's."""
-        rows = np.column_stack([readings[name] for name in self._menu.behaviour.quantities])
+        """An option costs as much as its controls differ from the teacher's.
+
+        Where the readings hold no mask, everything is allowed.
+        """
+        allowed = np.ones_like(next(iter(readings.values())))
+        rows = np.column_stack([readings.get(name, allowed) for name in self._names])
         wanted = np.array([self._ask(row) for row in rows])
         spans = [min(c.bounds[1] - c.bounds[0], 1e9) or 1.0 for c in self._controls]
-        whole = np.array([quantity.type != "number" for quantity in self._controls])
         gaps = [
             self._controls_of(state, rows) - wanted for state in self._menu.behaviour.main.states
         ]
         costs = np.column_stack(
-            [np.where(whole, gap != 0, (gap / spans) ** 2).sum(1) for gap in gaps]
+            [np.where(self._whole, gap != 0, (gap / spans) ** 2).sum(1) for gap in gaps]
         )
         return costs, {c.name: column for c, column in zip(self._controls, wanted.T, strict=True)}
 
@@ -86,7 +107,7 @@ class OutsideTeacher:
 
     def _choose(self, _code: Any, slots: Any, *_: Any) -> int:
         try:
-            controls = self._ask(np.array([slots[column] for column in self._menu.columns]))
+            controls = self._ask(np.array([slots[column] for column in self._columns.tolist()]))
         except BaseException as error:
             self._error = error
             return GAVE_UP
@@ -95,50 +116,79 @@ class OutsideTeacher:
         return DIRECT
 
     def _ask(self, row: np.ndarray) -> np.ndarray:
-        """The teacher's controls for one row of the task's sensors."""
-        observation = row if self._space is None else self._observation(self._space, (), row)
+        """The teacher's controls for one row of the task's sensors and the mask."""
+        count = len(row) - len(self._choices)
+        sensors, mask = row[:count], row[count:] != 0
+        observation = sensors.copy() if self._space is None else self._observation(sensors, mask)
         try:
-            action = self._policy(observation)
+            action = self._policy(observation, mask)
         except Exception as error:
-            raise GambetaError(f"the teacher raised an error:\n{traceback.format_exc()}") from error
-        try:
-            controls = np.asarray(action, float).reshape(len(self._controls))
-        except (TypeError, ValueError):
-            controls = np.array([np.nan])
-        if not np.isfinite(controls).all():
-            names = ", ".join(quantity.name for quantity in self._controls)
-            raise GambetaError(f"the teacher returned {action!r:.80}. It should give: {names}.")
-        lows, highs = np.transpose([quantity.bounds for quantity in self._controls])
-        return np.clip(controls, lows, highs)
-
-    def _observation(self, space: Any, path: tuple[str | int, ...], row: np.ndarray) -> Any:
-        """The observation that these sensors came from. A mask inside it allows everything."""
-        parts = getattr(space, "spaces", None)
-        if isinstance(parts, dict):
-            return {key: self._observation(part, (*path, key), row) for key, part in parts.items()}
-        if parts is not None:
-            return tuple(self._observation(part, (*path, n), row) for n, part in enumerate(parts))
-        sensors = self._menu.behaviour.sensors
-        inside = [n for n, sensor in enumerate(sensors) if (sensor.at or ())[: len(path)] == path]
-        values = row[inside] if inside else np.ones(space.shape)
-        return values.astype(space.dtype).reshape(space.shape)[()]
-
-
-def _as_function(model: Any) -> Any:
-    if not hasattr(model, "predict"):
-        if not callable(model):
             raise GambetaError(
-                f"the teacher is {model!r:.60}. Give a function, or a model with predict."
-            )
-        return model
-    predict = model.predict
-    if "deterministic" in inspect.signature(predict).parameters:
-        predict = partial(predict, deterministic=True)
+                f"the teacher raised {type(error).__name__} on the observation "
+                f"{observation!r:.200}.\n\n{users_traceback(error)}"
+            ) from error
+        controls = self._as_controls(action)
+        if mask.any() and not mask[int(controls[0] - self._lows[0])]:
+            # As for a behaviour, the first allowed choice stands in.
+            controls[0] = self._lows[0] + mask.argmax()
+        return controls
 
-    def act(observation: Any) -> Any:
-        answer = predict(observation)
+    def _as_controls(self, action: Any) -> np.ndarray:
+        try:
+            given = np.asarray(action, float).reshape(len(self._controls))
+        except (TypeError, ValueError, RuntimeError):
+            given = np.full(len(self._controls), np.nan)
+        controls = given.clip(self._lows, self._highs)
+        if not np.isfinite(given).all() or (self._whole & (controls.round() != given)).any():
+            wanted = ", ".join(
+                f"{q.name} ({'a whole number' if whole else 'a number'} from {low:g} to {high:g})"
+                for q, whole, low, high in zip(
+                    self._controls, self._whole, self._lows, self._highs, strict=True
+                )
+            )
+            raise GambetaError(f"the teacher returned {action!r:.80}. It should give: {wanted}.")
+        return controls
+
+    def _observation(self, sensors: np.ndarray, mask: np.ndarray) -> Any:
+        """The observation that these sensors and this mask came from."""
+        mask_at, used = self._menu.behaviour.mask_at, 0
+
+        def rebuilt(space: Any, path: tuple[str | int, ...]) -> Any:
+            nonlocal used
+            parts = getattr(space, "spaces", None)
+            if isinstance(parts, dict):
+                return {key: rebuilt(part, (*path, key)) for key, part in parts.items()}
+            if parts is not None:
+                return tuple(rebuilt(part, (*path, n)) for n, part in enumerate(parts))
+            values = mask
+            if path != mask_at:
+                values = sensors[used : used + math.prod(space.shape)]
+                used += len(values)
+            return values.astype(space.dtype).reshape(space.shape)[()]
+
+        return rebuilt(self._space, ())
+
+
+def _as_function(model: Any) -> Callable[[Any, np.ndarray], Any]:
+    """The teacher as a function of an observation and a mask, which may be empty."""
+    predicts = hasattr(model, "predict")
+    function = model.predict if predicts else model
+    if not callable(function):
+        raise GambetaError(
+            f"the teacher is {model!r:.60}. Give a function, or a model with predict."
+        )
+    try:
+        parameters = set(inspect.signature(function).parameters)
+    except ValueError:  # Some compiled functions have no signature.
+        parameters = set()
+    options = dict.fromkeys(parameters & {"deterministic"}, True)
+    mask_names = parameters & {"mask", "action_masks"}
+
+    def act(observation: Any, mask: np.ndarray) -> Any:
+        masks = dict.fromkeys(mask_names, mask if len(mask) else None)
+        answer = function(observation, **options, **masks)
         # Stable-Baselines3 returns the action with a recurrent state.
-        with_state = isinstance(answer, tuple) and len(answer) == 2 and not np.isscalar(answer[1])
-        return answer[0] if with_state else answer
+        is_pair = isinstance(answer, tuple) and len(answer) == 2
+        return answer[0] if is_pair and isinstance(answer[1], tuple | None) else answer
 
     return act

@@ -16,6 +16,7 @@ PATIENCE = 60.0
 
 slots = memoryview(bytearray(SIZE)).cast("q")
 """This process's heartbeat. A worker replaces it with a shared one before it starts an engine."""
+in_worker = False
 
 
 def shared(descriptor: int) -> memoryview:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -12,11 +13,11 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Pipe
-from pathlib import Path
 from typing import Any
 
 from gambeta.errors import WorldError
 from gambeta.worlds import heartbeat
+from gambeta.worlds.tracebacks import is_ours
 from gambeta.worlds.worker_main import DUMP_STACK
 
 POLL_SECONDS = 0.05
@@ -35,7 +36,6 @@ _ENVIRONMENT = {
 }
 _STDERR = 2
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
-_PACKAGE = Path(__file__).parents[1]
 
 
 class ProcessGroup:
@@ -70,6 +70,9 @@ class WorkerProcess:
         self._patience = patience
         self._check = check
         self._connection, far_end = Pipe()
+        # Kept, since the connection's own `poll` builds a selector on every call.
+        self._answers = select.poll()
+        self._answers.register(self._connection, select.POLLIN)
         self._stack_file = tempfile.TemporaryFile()  # noqa: SIM115
         with far_end, tempfile.TemporaryFile() as heartbeat_file:
             heartbeat_file.truncate(heartbeat.SIZE)
@@ -112,7 +115,7 @@ class WorkerProcess:
     def _wait_for_answer(self) -> None:
         # Polls are counted and no clock is read, so time spent suspended is not a hang.
         last_beat, polls = None, 0
-        while not self._connection.poll(POLL_SECONDS):
+        while not self._answers.poll(1000 * POLL_SECONDS):
             self._check()
             if self._process.poll() is not None:
                 raise EOFError
@@ -159,7 +162,7 @@ class WorkerProcess:
         stack: list[traceback.FrameSummary] = []
         # The main thread comes last, and its innermost frame first.
         for file, line, function in threads[-1] if threads else ():
-            if Path(file).is_relative_to(_PACKAGE):
+            if is_ours(file):
                 break
             stack.insert(0, traceback.FrameSummary(file, int(line), function))
         text = "".join(traceback.format_list(stack)).rstrip()

@@ -28,6 +28,7 @@ def serve(channel: int, heartbeat_file: int, stack_file: int) -> None:
     faulthandler.enable(stack_file)
     faulthandler.register(DUMP_STACK, stack_file)
     heartbeat.slots = heartbeat.shared(heartbeat_file)
+    heartbeat.in_worker = True
     connection = Connection(channel)
     context = None
     with suppress(EOFError, ConnectionError):

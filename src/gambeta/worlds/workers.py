@@ -7,10 +7,10 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
-import cloudpickle
 import numpy as np
 
 from gambeta.worlds.heartbeat import PATIENCE
+from gambeta.worlds.pickling import pickled
 from gambeta.worlds.processes import POLL_SECONDS, ProcessGroup, WorkerProcess
 
 Value = TypeVar("Value")
@@ -63,7 +63,7 @@ class Workers:
                 for _ in range(jobs):
                     self._start(self._work, self._call_here)
             else:
-                factory = cloudpickle.dumps(context_factory)
+                factory = pickled(context_factory)
                 self._group = ProcessGroup()
                 for _ in range(jobs):
                     self._start(
@@ -83,7 +83,7 @@ class Workers:
         """Queue a call. Calls start in the order in which they were submitted."""
         future: Future[Value] = Future()
         call = (function, arguments)
-        self._queue.put((future, cloudpickle.dumps(call) if self._group else call))
+        self._queue.put((future, pickled(call) if self._group else call))
         return future
 
     def result(self, future: Future[Value]) -> Value:

@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from gambeta.worlds import heartbeat
 from gambeta.worlds.contract import ENDED, FAILED, OUT_OF_TIME, RUNNING, Engine
 from gambeta.worlds.gym.convert import Layout, action_reader, readings_writer
 from gambeta.worlds.gym.failures import BadValue, world_error
+from gambeta.worlds.gym.seeding import Seeder, seed_shared_generators
 from gambeta.worlds.gym.source import Source
 from gambeta.worlds.heartbeat import EPISODES, INSIDE, MAKING, SEED, STEP
 
@@ -33,6 +35,8 @@ class Starter:
         slots[EPISODES] += 1
         slots[STEP], slots[INSIDE] = MAKING, 1
         try:
+            # Every worker must draw the same map, if the environment draws one as it is made.
+            seed_shared_generators(0)
             environment = self.source()
         except GambetaError:
             raise
@@ -54,7 +58,25 @@ def reset_environment(
     return result
 
 
-class GymEngine(Engine):
+def wrong_step(result: Any) -> BadValue:
+    """The error for a step that did not return five things."""
+    return BadValue(
+        f"the world returned {result!r:.80}",
+        "Return (observation, reward, terminated, truncated, info).",
+    )
+
+
+class CallbackEngine(Engine):
+    """Two Python functions as the contract's. They must not raise."""
+
+    def __init__(self, reset: Callable[..., int], step: Callable[..., int]) -> None:
+        # The addresses are valid only while these objects live.
+        self.reset, self.step = RESET_FUNCTION(reset), STEP_FUNCTION(step)
+        self.reset_address = ctypes.cast(self.reset, ctypes.c_void_p).value or 0
+        self.step_address = ctypes.cast(self.step, ctypes.c_void_p).value or 0
+
+
+class GymEngine(CallbackEngine):
     """One environment, which holds the state of one episode at a time."""
 
     def __init__(
@@ -63,7 +85,7 @@ class GymEngine(Engine):
         self.environment = environment
         action_at = action_reader(environment.action_space, layout.controls)
         write = readings_writer(environment.observation_space, layout)
-        advance, slots = environment.step, heartbeat.slots
+        advance, slots, sow = environment.step, heartbeat.slots, Seeder(environment)
         seed = steps = 0
 
         def fail(error: BaseException) -> int:
@@ -77,6 +99,7 @@ class GymEngine(Engine):
                 seed, steps = ctypes.c_uint64.from_address(random).value, 0
                 slots[EPISODES] += 1
                 slots[SEED], slots[STEP], slots[INSIDE] = seed, 0, 1
+                sow(seed)
                 observation, info = reset_environment(environment, seed, reset_options)
                 write(readings, observation, 0.0, False, False, info)
                 return RUNNING
@@ -90,7 +113,11 @@ class GymEngine(Engine):
             try:
                 slots[STEP] = steps = steps + 1
                 slots[INSIDE] = 1
-                observation, reward, terminated, truncated, info = advance(action_at(controls))
+                result = advance(action_at(controls))
+                try:
+                    observation, reward, terminated, truncated, info = result
+                except (TypeError, ValueError):
+                    raise wrong_step(result) from None
                 write(readings, observation, reward, terminated, truncated, info)
                 return ENDED if terminated else OUT_OF_TIME if truncated else RUNNING
             except BaseException as error:
@@ -98,10 +125,7 @@ class GymEngine(Engine):
             finally:
                 slots[INSIDE] = 0
 
-        # The addresses are valid only while these objects live.
-        self.reset, self.step = RESET_FUNCTION(reset), STEP_FUNCTION(step)
-        self.reset_address = ctypes.cast(self.reset, ctypes.c_void_p).value or 0
-        self.step_address = ctypes.cast(self.step, ctypes.c_void_p).value or 0
+        super().__init__(reset, step)
 
     def close(self) -> None:
         self.environment.close()

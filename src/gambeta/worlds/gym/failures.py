@@ -1,12 +1,8 @@
 """Turning what an environment raises into an error that keeps the user's own traceback."""
 
-import traceback
-from pathlib import Path
-
 from gambeta.errors import WorldError
 from gambeta.worlds.heartbeat import moment
-
-_FOLDER = Path(__file__).parent
+from gambeta.worlds.tracebacks import users_traceback
 
 
 class BadValue(Exception):
@@ -21,8 +17,5 @@ def world_error(error: BaseException, seed: int, step: int) -> WorldError:
     if isinstance(error, BadValue):
         problem, remedy = error.args
         return WorldError(f"{problem} {moment(seed, step)}. {remedy}")
-    frames = error.__traceback__
-    while frames and Path(frames.tb_frame.f_code.co_filename).parent == _FOLDER:
-        frames = frames.tb_next
-    text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    text = users_traceback(error)
     return WorldError(f"the world raised {type(error).__name__} {moment(seed, step)}.\n\n{text}")

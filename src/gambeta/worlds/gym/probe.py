@@ -15,7 +15,7 @@ import numpy as np
 from gambeta.errors import GambetaError
 from gambeta.worlds import heartbeat
 from gambeta.worlds.gym.convert import mask_of
-from gambeta.worlds.gym.engine import reset_environment
+from gambeta.worlds.gym.engine import reset_environment, wrong_step
 from gambeta.worlds.gym.failures import world_error
 from gambeta.worlds.gym.spaces import Path
 
@@ -45,7 +45,10 @@ def first_infos(
         step += 1
         with user_code(seed, step):
             action = _random_action(actions, mask_of(mask_at, observation, info or {}))
-            observation, _, terminated, truncated, info = environment.step(action)
+            result = environment.step(action)
+            if not isinstance(result, tuple | list) or len(result) != 5:
+                raise wrong_step(result)
+            observation, _, terminated, truncated, info = result
             seen |= info or {}
             over = bool(terminated or truncated)
         if all(key in seen for key in wanted):

@@ -35,6 +35,7 @@ def frames(world: World, seed: int, controls: np.ndarray, every: int = 1) -> lis
         start = replace(start, source=partial(start.source, render_mode="rgb_array"))
     try:
         with closing(start()) as engine:
+            engine.environment.unwrapped.render_mode = "rgb_array"
             return _replay(engine, world, seed, np.ascontiguousarray(controls, np.float64), every)
     except (gymnasium.error.DependencyNotInstalled, ImportError, NotImplementedError):
         return None

@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import numbers
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from typing import Any
 import cloudpickle
 import gymnasium
 from gymnasium.envs import registration
+from gymnasium.utils import EzPickle
 
 from gambeta.errors import GambetaError, unknown
 
@@ -63,18 +65,54 @@ def registered(identifier: str, options: Mapping[str, Any]) -> Registered:
     spec = max(versions, key=lambda spec: spec.version or 0)
     if module:
         return Registered(spec.id, options, module, folder)
+    return _portable(Registered(_travelling(spec), options))
+
+
+def _travelling(spec: registration.EnvSpec) -> registration.EnvSpec:
     if isinstance(spec.entry_point, str) and spec.entry_point.startswith("__main__:"):
         # A worker has another main module, so the class itself must travel.
         creator: Any = registration.load_env_creator(spec.entry_point)
-        spec = replace(spec, entry_point=creator)
-    return _portable(Registered(spec, options))
+        return replace(spec, entry_point=creator)
+    return spec
+
+
+def with_registration(source: Source, made: gymnasium.Env) -> Source:
+    """The source, made to work in a process whose registry lacks the id that it asks for."""
+    spec = made.unwrapped.spec
+    if isinstance(source, Registered | Copied) or not spec or spec.id not in gymnasium.registry:
+        return source
+    entry = _portable(_travelling(gymnasium.registry[spec.id]))
+
+    def make() -> gymnasium.Env:
+        gymnasium.registry.setdefault(entry.id, entry)
+        return source()
+
+    return make
+
+
+class Copied:
+    """Copies of an environment as it was when it was given."""
+
+    def __init__(self, environment: gymnasium.Env) -> None:
+        self._snapshot = copy.deepcopy(_portable(environment))
+        # EzPickle copies by calling the constructor again, which loses whatever was set later.
+        core = environment.unwrapped
+        self._settings = {
+            name: value
+            for name, value in (vars(core) if isinstance(core, EzPickle) else {}).items()
+            if isinstance(value, numbers.Number | str | registration.EnvSpec)
+        }
+
+    def __call__(self) -> gymnasium.Env:
+        environment = copy.deepcopy(self._snapshot)
+        vars(environment.unwrapped).update(self._settings)
+        return environment
 
 
 def given(environment: Any) -> Source:
     """The source for a factory, or for an instance, of which only copies are ever used."""
     if isinstance(environment, gymnasium.Env):
-        snapshot = copy.deepcopy(_portable(environment))
-        return lambda: copy.deepcopy(snapshot)
+        return Copied(environment)
     if not callable(environment):
         raise GambetaError(
             f"found {environment!r:.80}. "

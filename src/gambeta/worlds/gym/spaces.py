@@ -38,11 +38,27 @@ def size(space: Space) -> int:
 
 def mask_path(observations: Space, actions: Space) -> Path | None:
     """Where the observation holds the mask of a Discrete action, if it does."""
-    if isinstance(actions, spaces.Discrete):
-        for path, leaf in leaves(observations):
-            if path[-1:] == (MASK,) and size(leaf) == actions.n:
-                return path
+    for path, leaf in leaves(observations):
+        if MASK in path:
+            count = masked_choices(actions)
+            if path[-1] != MASK or size(leaf) != count:
+                raise GambetaError(
+                    f"the observation's {MASK} does not fit the action. "
+                    f"Make it one array of {count} flags, or give it another name."
+                )
+            return path
     return None
+
+
+def masked_choices(actions: Space) -> int:
+    """The length of this action's mask."""
+    if not isinstance(actions, spaces.Discrete):
+        raise GambetaError(
+            f"the environment gives an {MASK} for a {type(actions).__name__} action, and only a "
+            "Discrete one can be masked. Wrap it to take one Discrete choice among the "
+            "combinations, or to leave the mask out."
+        )
+    return int(actions.n)
 
 
 def sensors_of(space: Space, mask_at: Path | None) -> list[Quantity]:

@@ -16,8 +16,8 @@ from gambeta.worlds.gym import probe
 from gambeta.worlds.gym.convert import Layout
 from gambeta.worlds.gym.engine import Starter
 from gambeta.worlds.gym.names import check_names, identifier, named, standard_names
-from gambeta.worlds.gym.source import Registered, Source, given, registered
-from gambeta.worlds.gym.spaces import MASK, Path, controls_of, mask_path, sensors_of
+from gambeta.worlds.gym.source import Source, given, registered, with_registration
+from gambeta.worlds.gym.spaces import MASK, Path, controls_of, mask_path, masked_choices, sensors_of
 
 OUTCOME = (
     Quantity("reward", about="The environment's own reward for this step."),
@@ -63,7 +63,7 @@ def build(table: Mapping[str, Any], environment: Any = None) -> World:
                 f"the function returned {made!r:.80}. Make it return one gymnasium.Env."
             )
         with closing(made):
-            return _describe(made, source, settings)
+            return _describe(made, with_registration(source, made), settings)
 
 
 def _source(settings: GymSettings, environment: Any) -> Source:
@@ -76,7 +76,10 @@ def _source(settings: GymSettings, environment: Any) -> Source:
         return given(environment)
     with located("world.id"):
         if settings.id is None:
-            raise GambetaError('this key is missing. Add it, such as id = "CartPole-v1".')
+            raise GambetaError(
+                'this key is missing. Add it, such as id = "CartPole-v1", or pass the '
+                "environment itself from Python, as `environment=`."
+            )
         return registered(settings.id, settings.make)
 
 
@@ -96,13 +99,10 @@ def _describe(environment: gymnasium.Env, source: Source, settings: GymSettings)
     controls = _controls(actions, settings, standard)
     keys = tuple(dict.fromkeys(settings.facts))
     info = probe.first_infos(environment, settings.reset, mask_at, keys)
-    choices = 0
-    if isinstance(actions, gymnasium.spaces.Discrete) and (mask_at or MASK in info):
-        choices = int(actions.n)
+    choices = masked_choices(actions) if mask_at or MASK in info else 0
     spec = environment.unwrapped.spec
     name = spec.id if spec else type(environment.unwrapped).__name__
-    # Only a registered environment can be made again in another mode.
-    modes = environment.metadata.get("render_modes", ()) if isinstance(source, Registered) else ()
+    modes = environment.metadata.get("render_modes", ())
     scene = {
         "kind": "gym",
         "id": name,
