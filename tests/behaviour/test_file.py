@@ -228,3 +228,19 @@ def test_a_file_without_a_name_takes_its_own_or_its_run_s(tmp_path):
         (tmp_path / name).write_bytes(b"\xef\xbb\xbf" + BASE.replace("\n", "\r\n").encode())
     assert load_behaviour(tmp_path / "striker.toml") == read_behaviour(BASE, "striker")
     assert load_behaviour(tmp_path / "run") == replace(read_behaviour(BASE), name="run")
+
+
+def test_machines_run_at_once_may_not_share_a_control_through_a_stand_in():
+    text = """
+        machine.states.both = ["legs", "head"]
+        machines.legs.states.walk = "walk"
+        machines.head.states.look = "look"
+        actions.walk = { forward = 1 }
+        actions.look = { pan = 1, when = "x > 0" }
+        sensors.x = {}
+        controls = { forward = {}, pan = {} }
+    """
+    with pytest.raises(GambetaError, match="both drive 'forward', as 'walk' stands in"):
+        read_behaviour(text)
+    grouped = read_behaviour(text.replace("pan = 1,", 'pan = 1, group = "head",'))
+    assert grouped.actions["look"].group == "head"

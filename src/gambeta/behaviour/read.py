@@ -27,6 +27,7 @@ from gambeta.behaviour.parts import (
     read_quantities,
 )
 from gambeta.behaviour.plan import MAX_MASK
+from gambeta.behaviour.size import callees_run
 from gambeta.behaviour.transitions import parse_block, parse_call
 from gambeta.errors import GambetaError, located, unknown
 from gambeta.files import FORMAT, Settings, parse_toml, validated
@@ -207,18 +208,28 @@ def _machine(
 
 def _check_groups(behaviour: Behaviour) -> None:
     @cache
-    def claims(callee: str) -> list[tuple[str, str]]:
-        driven = [("drive", control) for control in sorted(controls_driven(behaviour, callee))]
-        return driven + [("run", name) for name in behaviour.reached(callee)]
+    def claims(callee: str) -> dict[tuple[str, str], str]:
+        """What a call may drive or run, each with the stand-in that does so, if it takes one."""
+        found = {("drive", control): "" for control in sorted(controls_driven(behaviour, callee))}
+        for name in callees_run(behaviour, callee):
+            for control, _ in behaviour.actions[name].controls if name in behaviour.actions else ():
+                found.setdefault(("drive", control), name)
+        return found | {("run", name): "" for name in behaviour.reached(callee)}
 
     for machine in behaviour.machines.values():
         for state in (state for state in machine.states if len(state.calls) > 1):
             owners: dict[tuple[str, str], str] = {}
             for name, _ in state.calls:
                 if shared := next((claim for claim in claims(name) if claim in owners), None):
+                    stand_in = claims(name)[shared] or claims(owners[shared])[shared]
+                    remedy = (
+                        f", as '{stand_in}' stands in for an action that is not allowed. Give "
+                        "the actions that each runs a group of their own."
+                        if stand_in
+                        else ". Run at once only what has its own actions and controls."
+                    )
                     raise GambetaError(
                         f"{_place(machine.name)}.states.{state.name}: '{owners[shared]}' and "
-                        f"'{name}' both {shared[0]} '{shared[1]}'. Run at once only what has "
-                        "its own actions and controls."
+                        f"'{name}' both {shared[0]} '{shared[1]}'{remedy}"
                     )
                 owners |= dict.fromkeys(claims(name), name)

@@ -44,7 +44,8 @@ def pruned(machine: Machine, skippable: set[str], kept: frozenset[str] = frozens
         states = {name: state._replace(transitions=()) for name, state in states.items()}
         common, otherwise, has_own = common[:-1], final, False
 
-    reached = list(dict.fromkeys([*targets(common), *filter(None, [otherwise]), *sorted(kept)]))
+    present = sorted(name for name in kept if name in states)
+    reached = list(dict.fromkeys([*targets(common), *filter(None, [otherwise]), *present]))
     start = machine.start
     if start not in reached:
         if has_own or otherwise is None or otherwise in skippable:

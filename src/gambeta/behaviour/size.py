@@ -54,9 +54,9 @@ def conditions_in(expression: Expression) -> int:
     return (expression.op == "sign") + sum(map(conditions_in, expression.operands))
 
 
-def callees_run(behaviour: Behaviour) -> list[str]:
+def callees_run(behaviour: Behaviour, caller: str = MAIN) -> list[str]:
     """The machines and actions that can run, those that stand in for a forbidden one included."""
-    reached = behaviour.reached(MAIN)
+    reached = behaviour.reached(caller)
     groups = {
         action.group
         for name in reached

@@ -80,7 +80,9 @@ def doing(behaviour: Behaviour, state: State) -> str:
             parts.append(f"runs {call_text(call)}")
             continue
         words = ", ".join(f"{name} = {text(value)}" for name, value in action.controls) or "rest"
-        notes = {"for": action.lasts, "until": action.until, "only when": action.when}
+        if action.lasts is not None:
+            words += f", for {text(action.lasts)} {'s' if behaviour.tick else 'ticks'}"
+        notes = {"until": action.until, "only when": action.when}
         words += "".join(f", {word} {text(e)}" for word, e in notes.items() if e is not None)
         words += "" if action.interruptible else ", uninterruptible"
         words += f", standing in for {action.external}" if action.external else ""

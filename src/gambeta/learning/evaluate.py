@@ -19,7 +19,7 @@ class Usage:
 
     Attributes:
         states: Ticks spent in each (machine, state).
-        actions: Ticks on which each action was called.
+        actions: Ticks on which each action ran, as a stand-in or not.
         rewards: What each rule paid, summed over the episodes.
         fired: The episodes in which each rule held.
         never_taken: Each (machine, index in `model.guards`) that was never followed.
@@ -109,9 +109,8 @@ def _count(usage: Usage, behaviour: Behaviour, recording: Recording) -> None:
         counts = np.bincount(recording.states[name][decisions] + 1, None, len(machine.states) + 1)
         for state, count in zip(machine.states, counts[1:].tolist(), strict=True):
             usage.states[name, state.name] += count
-            usage.actions.update(
-                {c.name: count for c in state.calls if c.name in behaviour.actions}
-            )
+    for action, ran in recording.actions.items():
+        usage.actions[action] += int(ran[decisions].sum())
     for rule, paid in recording.paid.items():
         usage.rewards[rule] = usage.rewards.get(rule, 0.0) + float(paid[ends].sum())
         usage.fired[rule] += int((recording.fired[rule][ends] > 0).sum())

@@ -7,7 +7,7 @@ import numpy as np
 
 from gambeta.behaviour.assemble import probe, taken
 from gambeta.behaviour.model import MAIN, Behaviour, guards
-from gambeta.behaviour.plan import control, local
+from gambeta.behaviour.plan import Plan, control, local
 from gambeta.language.tree import Name
 from gambeta.learning.arena import Arena, lined_up
 from gambeta.task import wiring
@@ -29,6 +29,7 @@ class Recording:
         applied: The world's controls in the step that led to the row.
         choices: Per masked choice, whether the world allowed it.
         states: Per machine, the index of its state, or -1 while it is not running.
+        actions: Per action, whether it ran, when called or in place of one not allowed.
         holds: Per machine, a column for each of `model.guards`: whether it was true.
         taken: Likewise, whether it has been followed yet in the episode.
         paid, fired: Per rule, its reward so far and the steps on which it has held.
@@ -43,6 +44,7 @@ class Recording:
     applied: dict[str, np.ndarray]
     choices: dict[str, np.ndarray]
     states: dict[str, np.ndarray]
+    actions: dict[str, np.ndarray]
     holds: dict[str, list[np.ndarray]]
     taken: dict[str, list[np.ndarray]]
     paid: dict[str, np.ndarray]
@@ -81,7 +83,7 @@ class Recorder:
 
     def record(self, seeds: np.ndarray, facts: bool = True) -> Recording:
         """The episodes with these seeds."""
-        task, behaviour = self.task, self.behaviour
+        task, behaviour, plan = self.task, self.behaviour, self._simulation.layout.plan
         counts = {name: len(guards(machine)) for name, machine in behaviour.machines.items()}
         tables: dict[str, dict[str, Name]] = {
             "sensors": {name: Name(name) for name in behaviour.quantities},
@@ -90,6 +92,7 @@ class Recorder:
             "applied": {q.name: wiring.applied(q.name) for q in task.world.controls if facts},
             "choices": {str(n): wiring.choice(n) for n in range(task.world.choices)},
             "states": {name: local(name, "@state") for name in behaviour.machines},
+            "allowed": plan.allowed,
             "paid": {rule.name: wiring.paid(rule) for rule in task.rules},
             "fired": {rule.name: wiring.fired(rule) for rule in task.rules},
         }
@@ -104,6 +107,7 @@ class Recorder:
         values = dict(zip(variables, played.ticks.T, strict=True))
         named = {kind: {n: values[v] for n, v in table.items()} for kind, table in tables.items()}
         named["states"] = _while_running(behaviour, named["states"])
+        named["actions"] = _actions_run(plan, named["states"], named.pop("allowed"))
         holds, followed = (
             {name: [values[variable] != 0 for variable in listed] for name, listed in table.items()}
             for table in marks.values()
@@ -128,3 +132,25 @@ def _while_running(behaviour: Behaviour, states: dict[str, np.ndarray]) -> dict[
                 if call.name in running:
                     running[call.name] |= indices[name] == index
     return indices
+
+
+def _actions_run(
+    plan: Plan, states: dict[str, np.ndarray], allowed: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    actions, rows = plan.behaviour.actions, len(states[MAIN])
+    ran = {name: np.zeros(rows, bool) for name in actions}
+    for name, machine in plan.behaviour.machines.items():
+        for index, state in enumerate(machine.states):
+            for call in (call for call in state.calls if call.name in actions):
+                ran[call.name] |= states[name] == index
+    unserved: dict[str, np.ndarray] = {}
+    for name, flag in allowed.items():
+        group = actions[name].group
+        unserved[group] = unserved.get(group, False) | (ran[name] & (flag == 0))
+        ran[name] &= flag != 0
+    for group, wanted in unserved.items():
+        for action in plan.stand_ins(group):
+            serves = wanted & (allowed.get(action.name, 1) != 0)
+            ran[action.name] |= serves
+            wanted &= ~serves
+    return ran
