@@ -58,3 +58,19 @@ def test_a_picture_too_large_to_lay_out_is_refused():
     states = "\n".join(f'machine.states.s{n} = "go"' for n in range(1001))
     with pytest.raises(GambetaError, match="the limit is 1,000"):
         render(read_behaviour(f"{states}\nactions.go = {{}}\ncontrols.out = {{}}"), "svg")
+
+
+def chain_of(count):
+    tests = "".join(f"if x > {n}: s{n % 3}\\n" for n in range(count))
+    return read_behaviour(f"""
+        machine = {{ transitions = "{tests}", states = {{ s0 = "go", s1 = "go", s2 = "go" }} }}
+        actions.go = {{}}
+        sensors.x = {{}}
+        controls.out = {{}}
+    """)
+
+
+def test_the_longest_chain_of_guards_is_drawn_and_a_longer_one_refused():
+    assert 'id="guard&#45;0&#45;199"' in render(chain_of(200), "svg")[".svg"]
+    with pytest.raises(GambetaError, match="201 transitions, and the limit is 200"):
+        render(chain_of(201), "svg")

@@ -121,7 +121,7 @@ def test_scrubbing_puts_the_robot_and_ball_where_they_were(shoot, opened):
     total = page.text_content("#readings .total .value").replace("−", "-")
     assert float(total) == pytest.approx(result.evaluation.episodes["total"][replay.seed], abs=0.01)
     expect(page.locator(".about-episode:visible code")).to_have_text(
-        f"gambeta watch RUN --task RUN --episode {replay.seed}"
+        f"gambeta watch RUN --episode {replay.seed}"
     )
 
 

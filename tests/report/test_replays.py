@@ -18,6 +18,7 @@ from gambeta.learning.rollout import EPISODE
 from gambeta.report import pictures, watch_page, wording
 from gambeta.report.replays import choose_replays, make_replays
 from gambeta.task.read import load_task
+from gambeta.wording import percent
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
 
@@ -133,6 +134,6 @@ def test_thinning_keeps_to_the_budgets(lengths, jobs, seconds_each, bytes_each):
 def test_numbers_never_round_to_a_certainty():
     shares = (0, 1, 0.99967, 0.0003, 0.5, -0.029)
     written = ["0%", "100%", "99.97%", "0.03%", "50.0%", "−2.9%"]
-    assert [wording.percent(share) for share in shares] == written
+    assert [percent(share) for share in shares] == written
     assert wording.estimate(-98.76543, -99.0123, -98.5186) == ("−98.77", "−99.01 to −98.52")
     assert wording.estimate(500, 500, 500) == ("500", "500 to 500")

@@ -101,7 +101,7 @@ def test_users_text_stays_text(keeper, opened):
     assert "{{ 7 * 7 }}" in page.inner_text("header")
     for place in ("listing", "rules", "states-used", "changes", "curves", "provenance"):
         assert ATTACK in page.inner_text(f"#{place}")
-    assert "gambeta watch 'my <run>' --task 'my <run>'" in page.inner_text("#worst")
+    assert "gambeta watch 'my <run>' --episode" in page.inner_text("#worst")
 
 
 @pytest.mark.parametrize("run", ["shoot", "keeper"])

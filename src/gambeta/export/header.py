@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 from gambeta.behaviour.model import Behaviour
+from gambeta.wording import percent
 
 
 def plain(text: object) -> str:
@@ -20,9 +21,9 @@ def score_line(behaviour: Behaviour) -> str:
         if "interval_low" in score and "interval_high" in score:
             parts[0] += f" ({_figure(score['interval_low'])} to {_figure(score['interval_high'])})"
     if "success_rate" in score:
-        parts.append(f"success {_figure(score['success_rate'], '.1%')}")
+        parts.append(f"success {_share(score['success_rate'])}")
     if "accuracy" in score:
-        parts.append(f"accuracy {_figure(score['accuracy'], '.1%')}")
+        parts.append(f"accuracy {_share(score['accuracy'])}")
     if score.get("violations"):
         parts.append(f"{_figure(score['violations'])} violations")
     if parts and "episodes" in score:
@@ -46,3 +47,7 @@ def header(behaviour: Behaviour, name: str, *usage: str) -> list[str]:
 
 def _figure(value: Any, spec: str = ".5g") -> str:
     return plain(value) if isinstance(value, str) else format(value, spec)
+
+
+def _share(value: Any) -> str:
+    return plain(value) if isinstance(value, str) else percent(value)

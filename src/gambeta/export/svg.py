@@ -6,25 +6,38 @@ from contextlib import contextmanager
 
 import pygraphviz
 
-from gambeta.behaviour.model import Behaviour, guards
+from gambeta.behaviour.model import Behaviour, blocks, guards
 from gambeta.errors import GambetaError
 from gambeta.export import Files, Target, dot
 
-MAX_BOXES = 1_000
+MAX_STATES, MAX_TRANSITIONS = 1_000, 200
+MAX_CURVED = 40
+"""Transitions. Graphviz takes seconds to route curves for 85, and minutes for 200."""
+_STRAIGHT = {"splines": "line", "nslimit": 1, "mclimit": 0.1}
 
 
 def render(behaviour: Behaviour, target: Target) -> Files:
     """An `<svg>` element, which is both a whole file and fit to put inside a page."""
-    boxes = sum(len(m.states) + len(guards(m)) for m in behaviour.machines.values())
-    if boxes > MAX_BOXES:
-        raise GambetaError(
-            f"the picture would have {boxes:,} states and guards, and the limit is {MAX_BOXES:,}. "
-            "Export to dot, and lay that out with Graphviz."
-        )
+    machines = behaviour.machines.values()
+    states = sum(len(machine.states) for machine in machines)
+    unguarded = sum(isinstance(item, str) for m in machines for b in blocks(m) for item in b)
+    transitions = unguarded + sum(len(guards(machine)) for machine in machines)
+    for count, kind, limit in (
+        (states, "states", MAX_STATES),
+        (transitions, "transitions", MAX_TRANSITIONS),
+    ):
+        if count > limit:
+            raise GambetaError(
+                f"the picture would have {count:,} {kind}, and the limit is {limit:,}. "
+                "Export to dot or mermaid."
+            )
     source, _ = dot.render(behaviour, target)
+    graph = pygraphviz.AGraph(string=source)
+    if transitions > MAX_CURVED:
+        graph.graph_attr.update(_STRAIGHT)
     # The wheel's font library warns of each setting in the system's files that is newer than it.
     with _no_stderr():
-        picture = pygraphviz.AGraph(string=source).draw(format="svg", prog="dot").decode()
+        picture = graph.draw(format="svg", prog="dot").decode()
     return picture[picture.index("<svg") :], {}
 
 

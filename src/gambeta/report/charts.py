@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def diagram(behaviour: Behaviour) -> Markup:
             "Use gambeta export with --to mermaid, dot or svg."
         )
     try:
-        picture = export.render(behaviour, "svg")[".svg"]
+        picture = export.render(replace(behaviour, score={}), "svg")[".svg"]
     except GambetaError as error:
         return _NO_DIAGRAM.format(error)
     # Graphviz titles each node with its id, which a browser would show as a tooltip.

@@ -91,10 +91,9 @@ def edits(before: Behaviour, after: Behaviour) -> list[Edit]:
         if tag == "equal":
             found += [Edit("kept", [line]) for line in old[a:b]]
             continue
-        for was, now in zip_longest(old[a:b], new[c:d], fillvalue=""):
-            removed, added = _differing_words(was, now)
-            found += [Edit("removed", removed)] if was else []
-            found += [Edit("added", added)] if now else []
+        pairs = [_differing_words(*pair) for pair in zip_longest(old[a:b], new[c:d], fillvalue="")]
+        found += [Edit("removed", was) for was, _ in pairs if any(was)]
+        found += [Edit("added", now) for _, now in pairs if any(now)]
     return found
 
 

@@ -4,7 +4,6 @@ import hashlib
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,8 +12,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from gambeta.behaviour.model import Behaviour, branches, guards
-from gambeta.behaviour.size import size_of
+from gambeta.behaviour.model import Behaviour, Derived, branches, guards
+from gambeta.behaviour.size import derived_read, size_of
 from gambeta.language.printer import text
 from gambeta.learning.evaluate import Evaluation
 from gambeta.learning.result import Result
@@ -22,6 +21,8 @@ from gambeta.report import charts, wording
 from gambeta.report.listing import edits, listings
 from gambeta.report.playback import playback
 from gambeta.report.replays import Replay, roles, sensors_by_relevance
+from gambeta.task.model import Task
+from gambeta.wording import counted, percent
 
 WORST_EPISODES = 8
 
@@ -38,13 +39,14 @@ def run_page(result: Result, replays: Sequence[Replay], files: Mapping[str, str]
         "run.html",
         evaluation,
         replays,
-        command=f"gambeta watch {run} --task {run}",
+        command=f"gambeta watch {run}",
         result=result,
         usage=evaluation.usage,
         curves=charts.learning_curves(result.stages),
         size_chart=charts.score_against_size(result) if len(result.sizes) > 1 else "",
         edits=edits(result.start[0], result.behaviour) if result.start else [],
         worst=[(int(evaluation.seeds[index]), evaluation.episodes[index]) for index in worst],
+        definitions=_read_by_rules(task),
         never_taken=_never_taken(evaluation),
         settings=task.learning.model_dump(),
         changed_settings=task.learning.model_dump(exclude_defaults=True),
@@ -70,24 +72,26 @@ def watch_page(
 
 def _page(template: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
     behaviour = evaluation.behaviour
-    # Graphviz runs in a process of its own while the templates compile.
-    with ThreadPoolExecutor(1) as background:
-        diagram = background.submit(charts.diagram, behaviour)
-        page = _environment().get_template(template)
-        return page.render(
-            evaluation=evaluation,
-            task=evaluation.task,
-            behaviour=behaviour,
-            score=evaluation.score,
-            quantities=behaviour.quantities,
-            sensors=sensors_by_relevance(behaviour),
-            listings=listings(behaviour),
-            diagram=diagram,
-            replays=replays,
-            roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
-            playback=playback(evaluation, replays) if replays else None,
-            **more,
-        )
+    page = _environment().get_template(template)
+    return page.render(
+        evaluation=evaluation,
+        task=evaluation.task,
+        behaviour=behaviour,
+        score=evaluation.score,
+        quantities=behaviour.quantities,
+        sensors=sensors_by_relevance(behaviour),
+        listings=listings(behaviour),
+        diagram=charts.diagram(behaviour),
+        replays=replays,
+        roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
+        playback=playback(evaluation, replays) if replays else None,
+        **more,
+    )
+
+
+def _read_by_rules(task: Task) -> dict[str, Derived]:
+    expressions = [part for rule in task.rules for part in (rule.when, rule.reward)]
+    return {name: task.definitions[name] for name in derived_read(task.definitions, expressions)}
 
 
 def _never_taken(evaluation: Evaluation) -> list[tuple[str, str]]:
@@ -113,9 +117,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        figure=wording.figure, percent=wording.percent, counted=wording.counted, source=text
-    )
+    environment.filters.update(figure=wording.figure, percent=percent, counted=counted, source=text)
     environment.globals.update(
         estimate=wording.estimate,
         outcome=wording.outcome,

@@ -22,22 +22,6 @@ def estimate(mean: float, low: float, high: float) -> tuple[str, str]:
     return middle, f"{first} to {last}"
 
 
-def percent(share: float) -> str:
-    """A share that reads as 0% or 100% only if it is exactly that."""
-    if share in (0, 1):
-        return f"{share:z.0%}"
-    for decimals in (1, 2, 3, 4):
-        written = f"{share:z,.{decimals}%}"
-        if float(written[:-1].replace(",", "")) not in (0, 100):
-            break
-    return written.replace("-", "−")
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 state" or "3,000 episodes"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def outcome(task: Task, episode: np.void) -> tuple[str, str]:
     """How an episode of type `rollout.EPISODE` ended, and whether that is "good" or "bad"."""
     if episode["violated"]:
