@@ -31,8 +31,11 @@ class Score:
     violation_bound: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        """The fields that apply."""
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        """The fields that apply. One episode gives no interval for the return."""
+        fields = {key: value for key, value in asdict(self).items() if value is not None}
+        if self.episodes < 2:
+            del fields["interval_low"], fields["interval_high"]
+        return fields
 
     def violations_text(self) -> str:
         """Such as "0 in 3,000: below 0.1% at 95%"."""

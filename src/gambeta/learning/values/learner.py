@@ -1,12 +1,14 @@
 """Learning values on a task, and acting on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from gambeta.errors import GambetaError
 from gambeta.language.tree import Name
-from gambeta.learning.arena import learning_seeds
+from gambeta.learning.arena import Arena, learning_seeds
 from gambeta.learning.budget import Allowance
 from gambeta.learning.menu import CompiledChooser, Menu, Readings
 from gambeta.learning.rollout import EPISODE, ROOM, Chooser
@@ -30,7 +32,7 @@ class Values:
     """
 
     def __init__(self, menu: Menu, seen: Readings) -> None:
-        self._menu = menu
+        self._menu, self._detached = menu, False
         self.sensors = menu.task.usable
         self.options = tuple(state.name for state in menu.behaviour.main.states)
         quantities = [menu.behaviour.quantities[name] for name in self.sensors]
@@ -63,7 +65,12 @@ class Values:
 
     def at(self, readings: Any) -> np.ndarray:
         """The options' values, of shape (rows, options), for readings of shape (rows, sensors)."""
-        rows = np.array(readings, float, order="C").reshape(-1, max(1, len(self.sensors)))
+        rows = np.array(readings, float, order="C", ndmin=2)
+        if rows.shape[1:] != (len(self.sensors),) or not np.isfinite(rows).all():
+            raise GambetaError(
+                f"found readings of shape {rows.shape}. Give rows of finite numbers, with one "
+                f"for each of: {', '.join(self.sensors)}."
+            )
         shape = self._features.shape
         found = np.empty((len(rows), shape[OPTIONS]))
         cells = np.empty(shape[GRIDS] + shape[SENSORS])
@@ -72,11 +79,25 @@ class Values:
 
     def play(self, seeds: np.ndarray) -> np.ndarray:
         """Episodes of the greedy policy."""
-        return self._menu.play(self.greedy, seeds)
+        with self._playing() as menu:
+            return menu.play(self.greedy, seeds)
 
     def watch(self, seeds: np.ndarray) -> tuple[np.ndarray, Readings]:
         """Episodes of the greedy policy, and what it sensed."""
-        return self._menu.watch(self.greedy, seeds)
+        with self._playing() as menu:
+            return menu.watch(self.greedy, seeds)
+
+    def detach(self) -> None:
+        """Outlive the arena: from now on, `play` and `watch` each open one of their own."""
+        self._detached = True
+
+    @contextmanager
+    def _playing(self) -> Iterator[Menu]:
+        if not self._detached:
+            yield self._menu
+            return
+        with Arena(self._menu.task, 1) as arena:
+            yield Menu(arena, self._menu.task)
 
     def advise(self, readings: Readings) -> tuple[np.ndarray, Readings]:
         """What each option loses against the best, with shape (ticks, options)."""
@@ -109,7 +130,7 @@ class Values:
         longest = 500_000 if menu.arena.compiled else 10_000
         steps = max(1, int(min(budget.steps * part, longest)))
         count = max(1, int(min(budget.episodes * part, steps)))
-        stride = 0.0
+        stride = steps / (budget.steps * allowance.share)
         while not allowance.exhausted:
             done = allowance.spent / allowance.share
             lesson = (rates, (done, done + stride), steps, learning_seeds(random, count))
