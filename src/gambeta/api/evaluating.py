@@ -1,6 +1,5 @@
 """Scoring and watching a behaviour."""
 
-import re
 import shlex
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,21 +8,20 @@ from typing import Any
 import numpy as np
 
 from gambeta.api.files import BehaviourLike, load
-from gambeta.api.tables import write_episodes, write_trace
+from gambeta.api.tables import check_destinations, write_episodes, write_trace
 from gambeta.api.tasks import Settings, check_whole, task_from
 from gambeta.behaviour.model import Behaviour
-from gambeta.behaviour.size import Size, size_of
-from gambeta.errors import GambetaError, unknown
+from gambeta.behaviour.size import size_of
+from gambeta.errors import GambetaError
 from gambeta.files import write_text
 from gambeta.learning.arena import LEARNING_SEEDS, MAX_SEED, Arena, scoring_seeds
 from gambeta.learning.evaluate import Evaluation, default_episodes, episodes_of, evaluate_on
 from gambeta.learning.menu import with_step_limit
 from gambeta.learning.recording import Recorder
 from gambeta.learning.score import difference_of, score_of
-from gambeta.task.source import SCRIPTED
+from gambeta.task.source import SCRIPTED, assignment
 
 MAX_EPISODES = 1_000_000
-_REQUIREMENT = re.compile(r"\s*(?:(\w+)\s*(>=|<=|>|<|=)\s*)?([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(%?)\s*")
 
 
 def evaluate(
@@ -49,10 +47,12 @@ def evaluate(
         trace: A CSV file to write, with the sensors, state and controls of every tick.
     """
     check_whole("seed", seed, 0, MAX_SEED)
+    check_destinations(table, trace)
     loaded, other = load(behaviour), None if against is None else load(against)
     setting = task_from(_own_task(behaviour) if task is None else task, settings, environment)
     count = episodes if episodes is not None else default_episodes(setting)
-    check_whole("episodes", count, 1, MAX_EPISODES)
+    # One episode can show no difference to be more than chance.
+    check_whole("episodes", count, 1 if other is None else 2, MAX_EPISODES)
     seeds = scoring_seeds(seed, count)
     with Arena(setting, jobs) as arena:
         setting = with_step_limit(arena, setting)
@@ -92,25 +92,11 @@ def watch(
     setting = task_from(_own_task(behaviour) if task is None else task, settings, environment)
     with Arena(setting, jobs) as arena:
         recorder = Recorder(arena, with_step_limit(arena, setting), loaded)
-        seeds = (
-            scoring_seeds(seed, default_episodes(setting))
-            if episode is None
-            else np.array([episode])
-        )
-        evaluation = evaluate_on(recorder, seeds)
+        seeds = scoring_seeds(seed, default_episodes(setting))
+        evaluation = evaluate_on(recorder, seeds if episode is None else np.array([episode]))
         replays = make_replays(recorder, choose_replays(evaluation), seconds=3)
-    words = [
-        "gambeta",
-        "watch",
-        str(behaviour) if isinstance(behaviour, str | Path) else "BEHAVIOUR",
-    ]
-    words += (
-        [] if task is None else ["--task", str(task) if isinstance(task, str | Path) else "TASK"]
-    )
-    words += [
-        word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")
-    ]
-    write_text(Path(out), watch_page(evaluation, replays, command=shlex.join(words)))
+    command = _watch_command(behaviour, task, settings)
+    write_text(Path(out), watch_page(evaluation, replays, command=command))
     return Path(out)
 
 
@@ -130,40 +116,18 @@ def summary_of(evaluation: Evaluation) -> dict[str, Any]:
     return summary
 
 
-def unmet(evaluation: Evaluation, requirements: list[str]) -> list[str]:
-    """What is wrong, for each requirement that is not met.
+def _watch_command(behaviour: BehaviourLike, task: Any, settings: Settings) -> str:
+    """The command that the page offers, for replaying other episodes."""
 
-    One is a least mean return, or a test such as `success_rate>=0.95`. Unless one allows some
-    violations, any is a failure.
-    """
-    figures = {k: v for k, v in summary_of(evaluation).items() if isinstance(v, int | float)}
-    if "violations" in figures and not any("violation" in text for text in requirements):
-        requirements = [*requirements, "violations<=0"]
-    failures = []
-    for text in requirements:
-        try:
-            key, op, digits, percent = _REQUIREMENT.fullmatch(text).groups()  # type: ignore[union-attr]
-            bound = float(digits) / (100 if percent else 1)
-        except (AttributeError, ValueError):
-            raise GambetaError(
-                f"--require {text}: write a return, or 'success_rate>=0.95'."
-            ) from None
-        key, op = key or ("success_rate" if percent else "mean_return"), op or ">="
-        if key not in figures:
-            raise GambetaError(f"--require {text}: {unknown('figure', key, figures)}")
-        op = (
-            op
-            if op != "="
-            else "<="
-            if key.startswith("violation") or key in Size._fields
-            else ">="
-        )
-        found = figures[key]
-        if not {">=": found >= bound, "<=": found <= bound, ">": found > bound, "<": found < bound}[
-            op
-        ]:
-            failures.append(f"{key} is {found:.6g}, and must be {op} {bound:g}")
-    return failures
+    def named(given: Any, placeholder: str) -> str:
+        return str(given) if isinstance(given, str | Path) else placeholder
+
+    words = ["gambeta", "watch", named(behaviour, "BEHAVIOUR")]
+    if task is not None:
+        words += ["--task", named(task, "TASK")]
+    for key, value in (settings or {}).items():
+        words += ["--set", assignment(key, value)]
+    return shlex.join(words)
 
 
 def _own_task(behaviour: BehaviourLike) -> str | Path:

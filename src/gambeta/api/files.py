@@ -1,5 +1,6 @@
 """What needs no simulation: reading, showing, exporting and starting files."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -54,6 +55,8 @@ def export_to(
     if bindings is not None:
         with located(bindings):
             table = read_bindings(read_text(Path(bindings)), loaded)
+    if out is not None:
+        _check_not_folder(Path(out))
     file = Path(out).name if out else None
     (suffix, main), *companions = render(loaded, to, name=name, bindings=table, file=file).items()
     first = Path(out or f"{name or loaded.name}{suffix}")
@@ -71,8 +74,14 @@ def new(file: str | Path, like: str | Path = "shoot", *, force: bool = False) ->
     from gambeta.task.template import commented
 
     path = Path(file)
-    if path.exists() and not force:
+    _check_not_folder(path)
+    if os.path.exists(path) and not force:
         raise GambetaError(f"{path}: this file exists. Choose another name, or pass --force.")
     scripted = str(like).startswith(source.SCRIPTED)
     write_text(path, source.behaviour_source(like).text if scripted else commented(like))
     return path
+
+
+def _check_not_folder(path: Path) -> None:
+    if os.path.isdir(path):
+        raise GambetaError(f"{path}: this is a folder. Name the file to write.")

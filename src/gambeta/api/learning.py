@@ -152,6 +152,7 @@ def learn_values(
         menu = Menu(arena, with_step_limit(arena, loaded))
         values = Values(menu, menu.watch(RANDOM_PLAY, learning_seeds(random, 10))[1])
         values.learn(Allowance(Budget(steps), 1.0), random)
+    values.detach()
     return values
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,16 @@ from gambeta.learning.recording import Recorder
 
 MAX_TRACE_CELLS = 30_000_000
 _OUTCOMES = {1: "success", -1: "failure", 0: ""}
+
+
+def check_destinations(*files: str | Path | None) -> None:
+    """Refuse, before any work is done, to write rows over a task, a run or each other."""
+    paths = [Path(file) for file in files if file is not None]
+    for path in paths:
+        if os.path.isdir(path) or path.suffix.lower() in (".toml", ".py", ".json", ".html"):
+            raise GambetaError(f"{path}: a table is a CSV file. End its name with .csv.")
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        raise GambetaError(f"{paths[0]}: the table and the trace each need a file of their own.")
 
 
 def write_episodes(path: Path, evaluation: Evaluation) -> None:

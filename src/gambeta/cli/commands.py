@@ -2,17 +2,26 @@
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from gambeta.cli.console import FAILED, compile_notice, progress_display, running, size_text
+from gambeta.cli.console import (
+    FAILED,
+    Commands,
+    compile_notice,
+    progress_display,
+    running,
+    size_text,
+)
 from gambeta.errors import GambetaError
 from gambeta.export import FORMATS
 
 app = typer.Typer(
+    cls=Commands,
     help="Learn a state machine small enough to read. Try: gambeta learn shoot",
     no_args_is_help=True,
     add_completion=False,
@@ -40,6 +49,13 @@ def _settings(assignments: list[str] | None) -> dict[str, Any]:
     return dict(map(setting, assignments or ()))
 
 
+def _whole(text: str) -> int:
+    with suppress(ValueError):
+        if float(text).is_integer():
+            return int(float(text))
+    raise typer.BadParameter(f"found '{text}'. Write a whole number, such as 2000000 or 2e6.")
+
+
 @app.command()
 def learn(
     task: Annotated[str, Argument(help=TASK)],
@@ -47,7 +63,9 @@ def learn(
         Path | None, Option(help="The run's folder. [default: a new one in runs]")
     ] = None,
     seed: Annotated[int, Option(help="Fixes the result, whatever --jobs is.")] = 0,
-    steps: Annotated[int | None, Option(help="The budget, in world steps.")] = None,
+    steps: Annotated[
+        int | None, Option(parser=_whole, metavar="N", help="The budget, in world steps, as 2e6.")
+    ] = None,
     seconds: Annotated[
         float | None, Option("--time", help="The budget, in seconds. Results then vary.")
     ] = None,
@@ -122,8 +140,10 @@ def evaluate(
     with running(as_json) as output:
         began = time.monotonic()
         from gambeta.api import evaluating
+        from gambeta.api.requirements import read_requirement, unmet
         from gambeta.cli.text import evaluation_text
 
+        requirements = [read_requirement(text) for text in require or ()]
         with compile_notice():
             evaluation = evaluating.evaluate(
                 behaviour,
@@ -136,11 +156,9 @@ def evaluate(
                 settings=_settings(assignments),
                 jobs=jobs,
             )
-        failures = evaluating.unmet(evaluation, require) if require else []
-        figures = {
-            **evaluating.summary_of(evaluation),
-            "seconds": round(time.monotonic() - began, 2),
-        }
+        figures = evaluating.summary_of(evaluation)
+        figures["seconds"] = round(time.monotonic() - began, 2)
+        failures = unmet(figures, requirements) if require else []
         output.give(figures | ({"unmet": failures} if require else {}), evaluation_text(evaluation))
         _fail_if(failures)
 

@@ -8,10 +8,25 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from gambeta.errors import GambetaError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class Commands(TyperGroup):
+    """Gives `--json` its one object even if the arguments cannot be parsed."""
+
+    def invoke(self, ctx: Any) -> Any:
+        as_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Typer does not export the class of its usage errors.
+            if as_json and hasattr(error, "format_message"):
+                print(json.dumps({"error": error.format_message()}))
+            raise
 
 
 class Output:

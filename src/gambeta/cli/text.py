@@ -8,6 +8,7 @@ from gambeta.cli.console import size_text
 from gambeta.learning.evaluate import Evaluation
 from gambeta.learning.result import Result
 from gambeta.learning.score import Difference, Score
+from gambeta.wording import counted, percent
 
 
 def result_text(result: Result) -> str:
@@ -31,7 +32,8 @@ def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None 
     rows |= {"the other": evaluation.against[0]} if evaluation.against else {}
     width = max(map(len, rows))
     digits = _decimals(score.interval_high - score.mean_return)
-    lines = [f"{size_text(size)}. On {score.episodes:,} fresh episodes, with 95% intervals:"]
+    episodes = counted(score.episodes, "fresh episode")
+    lines = [f"{size_text(size)}. On {episodes}, with 95% intervals:"]
     lines += [f"  {name:<{width}}  {_score_text(row, digits)}" for name, row in rows.items()]
     if score.violations is not None:
         lines.append(f"Violations: {score.violations_text()}.")
@@ -46,11 +48,12 @@ def _decimals(margin: float) -> int:
 
 def _score_text(score: Score, digits: int) -> str:
     margin = score.interval_high - score.mean_return
-    text = f"return {score.mean_return:8.{digits}f} ± {margin:.{digits}f}"
+    text = f"return {score.mean_return:z8.{digits}f}"
+    text += f" ± {margin:.{digits}f}" if score.episodes > 1 else ""
     if score.success_rate is not None:
-        interval = f"{score.success_low:.1%} to {score.success_high:.1%}"
-        text += f"   success {score.success_rate:6.1%} ({interval})"
-    return text + (f"   {score.violations:,} violations" if score.violations else "")
+        rate, low, high = (score.success_rate, score.success_low or 0, score.success_high or 1)
+        text += f"   success {percent(rate):>6} ({percent(low)} to {percent(high)})"
+    return text + (f"   {counted(score.violations, 'violation')}" if score.violations else "")
 
 
 def _difference_line(other: str, difference: Difference) -> str:

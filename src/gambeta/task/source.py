@@ -60,6 +60,10 @@ def behaviour_source(behaviour: str | Path, folder: Path = Path()) -> Source:
     name = str(behaviour)
     if "\n" in name:
         return Source("behaviour", name, folder, "the behaviour written here")
+    if name in builtin_names() and not os.path.exists(folder / name):
+        raise GambetaError(
+            f"'{name}' is a task. Give a behaviour file, a run's folder, or {SCRIPTED}{name}."
+        )
     if not name.startswith(SCRIPTED):
         return _file(folder / behaviour, "behaviour.toml")
     task = name.removeprefix(SCRIPTED)
@@ -68,15 +72,23 @@ def behaviour_source(behaviour: str | Path, folder: Path = Path()) -> Source:
     return _file(BUILTIN / f"{task}.scripted.toml", "")._replace(name=task, place=name)
 
 
-def setting(assignment: str) -> tuple[str, Any]:
+def setting(text: str) -> tuple[str, Any]:
     """The key and value in `learning.epsilon=0.1`. A value that is not TOML is taken as text."""
-    key, equals, value = assignment.partition("=")
+    key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise GambetaError(f"--set {assignment}: write KEY=VALUE, such as learning.epsilon=0.1.")
+        raise GambetaError(f"--set {text}: write KEY=VALUE, such as learning.epsilon=0.1.")
     try:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
     except (ValueError, RecursionError):
         return key.strip(), value.strip()
+
+
+def assignment(key: str | Sequence[str], value: Any) -> str:
+    """The text that `setting` reads as this key and value."""
+    import tomlkit
+
+    dotted = key if isinstance(key, str) else tomlkit.key(key).as_string()
+    return f"{dotted}={tomlkit.item(_inline(value)).as_string()}"
 
 
 def overridden(text: str, settings: Mapping[Any, Any]) -> str:
@@ -92,7 +104,7 @@ def overridden(text: str, settings: Mapping[Any, Any]) -> str:
     document = tomlkit.parse(text)
     for key, value in settings.items():
         parts = ["".join(p).strip() for p in _KEY_PART.findall(key)] if type(key) is str else key
-        with located(f"setting {'.'.join(parts):.200}"):
+        with located(f"setting {'.'.join(parts) or key!s:.200}"):
             if not 0 < len(parts) <= MAX_TABLE_DEPTH:
                 raise GambetaError("this is not a key. Write one such as learning.epsilon.")
             *path, last = parts
