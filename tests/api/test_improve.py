@@ -59,4 +59,5 @@ def test_a_start_that_breaks_a_limit_is_mended_at_the_cost_of_return(tmp_path):
     start = 'machine.states.go = "go"\nactions.go.move = 0\ncontrols.move = {}'
     result = improved(start, task, 50_000)
     assert result.references["start"].violations == 3_000
+    assert (result.start[1].mean, result.start[1].verdict) == (-7, "better")
     assert (result.mean_return, result.score.violations) == (3, 0)

@@ -57,10 +57,20 @@ def test_a_difference_is_paired(gain, verdict):
     random = np.random.default_rng(0)
     others = random.normal(0, 50, 200)
     ours = others + random.normal(gain, 0.2, 200)
-    difference = difference_of(TASK, episodes(ours, 30), episodes(others, 10))
+    played = episodes(ours, 30), episodes(others, 10)
+    played[0]["violated"] = played[1]["violated"] = 0
+    difference = difference_of(TASK, *played)
     expected = stats.ttest_rel(ours, others).confidence_interval()
     assert (difference.interval_low, difference.interval_high) == pytest.approx(tuple(expected))
     assert (difference.verdict, difference.success_rate) == (verdict, pytest.approx(0.1))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "verdict"), [(0, 1, "better"), (10, 40, "better"), (40, 41, "worse")]
+)
+def test_fewer_violations_outrank_a_lower_return_unless_by_chance(ours, theirs, verdict):
+    difference = difference_of(TASK, episodes(np.zeros(100), ours), episodes(np.ones(100), theirs))
+    assert (difference.verdict, difference.violations) == (verdict, ours - theirs)
 
 
 def test_usage_counts_what_ran_and_what_never_did(tmp_path):

@@ -1,7 +1,7 @@
 """Scoring and watching a behaviour."""
 
 import shlex
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +112,7 @@ def summary_of(evaluation: Evaluation) -> dict[str, Any]:
     if evaluation.against:
         score, difference = evaluation.against
         summary["against"] = score.as_dict()
-        summary["difference"] = {**asdict(difference), "verdict": difference.verdict}
+        summary["difference"] = difference.as_dict()
     return summary
 
 

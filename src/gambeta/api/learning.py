@@ -2,7 +2,7 @@
 
 import time as clock
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -168,7 +168,7 @@ def summary_of(result: Result) -> dict[str, Any]:
         "scenarios": {name: s.as_dict() for name, s in result.evaluation.scenarios.items()},
         "sizes": [{**size_of(b)._asdict(), **score.as_dict()} for b, score in result.sizes],
     }
-    return summary | ({"gain": asdict(result.start[1])} if result.start else {})
+    return summary | ({"gain": result.start[1].as_dict()} if result.start else {})
 
 
 def _checked_start(

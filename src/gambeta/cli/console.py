@@ -102,7 +102,7 @@ def compile_notice() -> Iterator[None]:
             function = compiling.data["dispatcher"].py_func
             if not self.given and function.__module__.startswith("gambeta."):
                 self.given = True
-                print("compiling, once; later runs start at once...", file=sys.stderr, flush=True)
+                print("compiling, which is slow on a first run...", file=sys.stderr, flush=True)
 
         def on_end(self, _: Any) -> None:
             pass

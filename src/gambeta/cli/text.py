@@ -58,8 +58,10 @@ def _score_text(score: Score, digits: int) -> str:
 
 def _difference_line(other: str, difference: Difference) -> str:
     digits = _decimals(difference.interval_high - difference.mean)
+    violations = f", and violations by {difference.violations:+,}" if difference.violations else ""
     return (
-        f"Against {other}: {difference.mean:+.{digits}f} "
-        f"({difference.interval_low:+.{digits}f} to {difference.interval_high:+.{digits}f}), "
-        f"{difference.verdict}."
+        f"Against {other}: {difference.verdict}. "
+        f"The return differs by {difference.mean:+.{digits}f} "
+        f"({difference.interval_low:+.{digits}f} to {difference.interval_high:+.{digits}f})"
+        f"{violations}."
     )

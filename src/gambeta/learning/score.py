@@ -8,6 +8,8 @@ from scipy.special import betaincinv, stdtrit
 
 from gambeta.task.model import Task
 
+_VERDICTS = {1: "better", -1: "worse", 0: "no clear difference"}
+
 
 @dataclass(frozen=True)
 class Score:
@@ -48,19 +50,24 @@ class Score:
 
 @dataclass(frozen=True)
 class Difference:
-    """How much more one policy returned than another, on the same episodes."""
+    """How much more one policy returned than another, on the same episodes.
+
+    Attributes:
+        verdict: "better", "worse" or "no clear difference". Violations decide it if only one
+            policy has any, or if one clearly has more. Otherwise the return does.
+        success_rate, violations: How much higher these were, if the task has rules for them.
+    """
 
     mean: float
     interval_low: float
     interval_high: float
+    verdict: str
     success_rate: float | None = None
+    violations: int | None = None
 
-    @property
-    def verdict(self) -> str:
-        """One of "better", "worse" and "no clear difference"."""
-        if self.interval_low > 0:
-            return "better"
-        return "worse" if self.interval_high < 0 else "no clear difference"
+    def as_dict(self) -> dict[str, Any]:
+        """The fields that apply."""
+        return {key: value for key, value in asdict(self).items() if value is not None}
 
 
 def score_of(task: Task, episodes: np.ndarray) -> Score:
@@ -81,8 +88,23 @@ def score_of(task: Task, episodes: np.ndarray) -> Score:
 def difference_of(task: Task, episodes: np.ndarray, others: np.ndarray) -> Difference:
     """The paired difference between two policies' episodes on the same seeds."""
     gained = float((episodes["outcome"] > 0).mean() - (others["outcome"] > 0).mean())
-    interval = _mean_with_interval(episodes["total"] - others["total"])
-    return Difference(*interval, gained if task.has_success else None)
+    mean, low, high = _mean_with_interval(episodes["total"] - others["total"])
+    spared = others["violated"] - episodes["violated"]
+    lead = _clear_sign(*_mean_with_interval(spared)[1:])
+    if episodes["violated"].any() != others["violated"].any():
+        lead = int(np.sign(spared.sum()))
+    return Difference(
+        mean,
+        low,
+        high,
+        _VERDICTS[lead or _clear_sign(low, high)],
+        gained if task.has_success else None,
+        -int(spared.sum()) if task.has_limits else None,
+    )
+
+
+def _clear_sign(low: float, high: float) -> int:
+    return (low > 0) - (high < 0)
 
 
 def _mean_with_interval(values: np.ndarray) -> tuple[float, float, float]:
