@@ -11,12 +11,12 @@ from gambeta.learning.menu import RANDOM_PLAY, Menu
 from gambeta.learning.rollout import Players, play
 from gambeta.task.engines import Blueprint, Engines
 
-COMPILED = Budget(steps=100e6, episodes=2e6)
+COMPILED = Budget(steps=100e6, episodes=4e6)
 PYTHON_LINES = 1.4e9
 FEWEST_PYTHON_STEPS, MOST_PYTHON_STEPS = 2e5, 11e6
 USUAL_SENSORS = 6.5
-VALUES_ONLY, NUMBERS_ONLY = 0.08, 0.45
-"""Shares of the usual budget: for method "q", whose steps are dearer, and for keeping structure."""
+VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.45
+"""Shares of the usual budget: for method "q", which has one core, and for keeping structure."""
 
 
 def default_budget(menu: Menu, restructure: bool) -> Budget:

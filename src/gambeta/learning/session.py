@@ -32,8 +32,9 @@ from gambeta.learning.values.learner import Values
 from gambeta.task.model import Task
 
 SIMPLIFYING = 0.1
-TEACHING = {"auto": 0.006, "q": 0.8}
-"""Shares of the budget. A step of value learning takes ten times as long as one of search."""
+TEACHING = {"auto": 0.04, "q": 0.8}
+"""Shares of the budget."""
+TEACHING_WITH_CEILING = 0.006
 
 
 class Session:
@@ -61,6 +62,7 @@ class Session:
         self._stages: dict[str, Stage] = {}
         self._contest: Contest | None = None
         self._teacher: Teacher | None = None
+        self._risky: dict[int, float] = {}
         self.menu = Menu(arena, task)
         self._space = Space(task, start)
         self._restructure = restructure and self._space.may_restructure
@@ -107,7 +109,10 @@ class Session:
         return self._allowances[-1]
 
     def _trials(self) -> Trials:
-        return Trials(self._arena, self._space, self._yardstick, self._stream(), self._allowance())
+        allowance = self._allowance()
+        trials = Trials(self._arena, self._space, self._yardstick, self._stream(), allowance)
+        trials.remember(self._risky)
+        return trials
 
     def _spent(self) -> float:
         steps, episodes, seconds = self._budget
@@ -141,7 +146,7 @@ class Session:
             lambda: self._progress("searching", self._spent()),
             (lambda: self._teach(*tools)[:1]) if teaching or self._teacher else tuple,
         )
-        self._best, self._contest = contest.champion, None
+        self._best, self._risky, self._contest = contest.champion, contest.risky, None
         self._stages["search"] = Stage(contest.steps, time.monotonic() - began, contest.curve)
         return contest.finalists, contest.flawless
 
@@ -152,17 +157,16 @@ class Session:
         method = self._task.learning.method
         if self._teacher is None:
             began, values = time.monotonic(), Values(self.menu, self._yardstick.seen)
-            allowance.extend(TEACHING[method])
+            easy = method == "auto" and self._yardstick.ceiling is not None
+            allowance.extend(TEACHING_WITH_CEILING if easy else TEACHING[method])
             doing = "learning values" if method == "q" else "searching"
             random = np.random.default_rng(stream)
             values.learn(allowance, random, lambda: self._progress(doing, self._spent()))
             self._stages["values"] = Stage(allowance.steps, time.monotonic() - began, values.curve)
             self._teacher = values
         began = time.monotonic()
-        episodes = int(
-            np.clip(self._yardstick.affordable * (0.003 if method == "q" else 0.0001), 3, 200)
-        )
-        episodes = episodes if method == "q" or self._arena.compiled else 3
+        share = 0.003 if method == "q" else 0.0001
+        episodes = int(np.clip(share * self._yardstick.affordable, 3, 200))
         found = distilled(self.menu, self._teacher, trials, episodes)
         self._stages["distil"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
         return found

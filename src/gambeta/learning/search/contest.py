@@ -16,14 +16,15 @@ from gambeta.learning.search.starts import dense, is_readable, one_state
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.visits import Visits
 
-ROUNDS = ((10, 0.01), (10, 0.3), (4, 0.3), (2, 0.1))
-"""Lineages, and their share of the budget. The first is short, since some tasks are easy."""
-FINAL_ROUND = (2, 0.09)
+ROUNDS = ((10, 0.04), (10, 0.24), (4, 0.2), (3, 0.12), (2, 0.08))
+"""Lineages, and their share of the budget."""
+FINAL_ROUND = (2, 0.08)
 """Both go on from the champion, round after round."""
 PATIENCE = 0.35
 """The search ends once this share of the budget has plainly brought nothing."""
 JUDGING = 0.1
 """The share of each round that compares its lineages."""
+SHORTEST_LEG = 0.01
 KINDS = ("plain", "dense", "free", "dense", "free", "dense", "plain", "plain", "plain", "plain")
 """How lineages begin. A small budget affords only the first few."""
 
@@ -62,6 +63,10 @@ class Contest:
     def steps(self) -> int:
         return sum(trials.allowance.steps for trials in self._all_trials)
 
+    @property
+    def risky(self) -> dict[int, float]:
+        return self._judge.risky
+
     def run(
         self,
         until: float,
@@ -73,15 +78,20 @@ class Contest:
         `alongside` runs beside the first round, and gives more machines to go on from.
         """
         lineages, stalled = self._first_lineages(), 0.0
+        donors: list[Candidate] = []
         for number, (count, share) in enumerate(chain(ROUNDS, repeat(FINAL_ROUND))):
+            donors = [n.parent for n in lineages if number > 1 and is_readable(n.parent)] or donors
             lineages, share = lineages[:count], min(share, until - self._spent())
             for lineage in lineages:
+                lineage.donors = [donor for donor in donors if donor is not lineage.parent]
                 lineage.plain &= number < 2
                 if number >= len(ROUNDS):
                     lineage.continue_from(self.champion, self._depth)
-            given = self._round(lineages, share, told, alongside if number == 0 else tuple)
-            lineages += [Lineage(self._trials(), candidate, self._cap) for candidate in given]
-            lineages, stuck = self._ranked(lineages, share)
+            given, share = self._round(lineages, share, told, alongside if number == 0 else tuple)
+            taught = [Lineage(self._trials(), n, self._cap, lineages[0].depth) for n in given]
+            lineages, stuck = self._ranked(lineages + taught, share)
+            # A distilled machine often has the right parts and the wrong numbers.
+            lineages.sort(key=taught.__contains__, reverse=True)
             stalled = stalled + share if stuck else 0.0
             if self.flawless or stalled >= PATIENCE or until - self._spent() < 0.02:
                 return
@@ -120,6 +130,27 @@ class Contest:
         share: float,
         told: Callable[[], None],
         alongside: Callable[[], Sequence[Candidate]],
+    ) -> tuple[Sequence[Candidate], float]:
+        """What `alongside` gave, and the share that was used.
+
+        If the task has a ceiling, the round runs in short legs, and ends once one reaches it.
+        """
+        given: list[Candidate] = []
+        used = 0.0
+        while used < share and not any(lineage.flawless for lineage in lineages):
+            leg = share - used
+            if self._judge.yardstick.ceiling is not None:
+                leg = min(leg, max(SHORTEST_LEG, 0.15 * self._spent()))
+            given += self._leg(lineages, leg, told, tuple if used else alongside)
+            used += leg
+        return given, used
+
+    def _leg(
+        self,
+        lineages: list[Lineage],
+        share: float,
+        told: Callable[[], None],
+        alongside: Callable[[], Sequence[Candidate]],
     ) -> Sequence[Candidate]:
         arena = self._judge.arena
         # Threads of a Python world only wait for its workers; those of a compiled one do the work.
@@ -151,6 +182,8 @@ class Contest:
     def _ranked(self, lineages: list[Lineage], share: float) -> tuple[list[Lineage], bool]:
         """The lineages, best first, and whether none of them can have gained on the champion."""
         judge = self._judge
+        for lineage in lineages:
+            judge.remember(lineage.trials.risky)
         runners = [self.champion, *(lineage.parent for lineage in lineages)]
         affordable = min(n.trials.allowance.affordable or math.inf for n in lineages)
         episodes = int(np.clip(JUDGING * max(share, 0) * affordable / len(runners), 4, 20_000))
@@ -170,6 +203,7 @@ class Contest:
             self.finalists.append(self.champion)
         for lineage in lineages:
             lineage.flawless = False
+            lineage.trials.remember(judge.risky)
         self.curve.append((self.steps, judge.mean_return(worth[best])))
         margins, doubts = lead(worth[1:], worth[0])
         stuck = (

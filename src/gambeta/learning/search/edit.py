@@ -5,7 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from gambeta.behaviour.model import Block, Branch, Call, Machine, State, blocks
-from gambeta.language.tree import Expression
+from gambeta.language.tree import Apply, Expression, Number
 
 NEW_STATE = "@"
 """How the names of states made by the search begin, until they are named for what they do."""
@@ -106,3 +106,12 @@ def arguments_in(machine: Machine) -> Iterator[tuple[tuple[int, int, int], str, 
         for call_index, call in enumerate(state.calls):
             for index, (name, value) in enumerate(call.arguments):
                 yield (state_index, call_index, index), name, value
+
+
+def copied(expression: Expression) -> Expression:
+    """The expression with numbers of its own, to be tuned apart from the original's."""
+    if isinstance(expression, Number):
+        return Number(*expression)
+    if isinstance(expression, Apply):
+        return Apply(expression.op, tuple(map(copied, expression.operands)))
+    return expression

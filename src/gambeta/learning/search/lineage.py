@@ -15,6 +15,8 @@ BROOD = 48
 HARD_EPISODES = 4
 MIN_DEPTH = 16.0
 FLAWLESS_EPISODES = 240
+SECOND_CHANCES = 3
+"""Races for the children of a better machine that broke a limit, since the first cure is crude."""
 WARMING_SHARE, WARMING_EPISODES = 0.045, 15_000
 
 
@@ -28,6 +30,7 @@ class Lineage:
         depth: The episodes that a child must win over. It grows as gains become harder to see.
         cold: Whether its numbers are random, so that it first only tunes, boldly and unchecked.
         plain: Whether each new condition reads one sensor.
+        donors: Other lineages' machines, to borrow from.
         flawless: Whether it has reached the task's ceiling in episode after episode.
     """
 
@@ -37,6 +40,8 @@ class Lineage:
         self.trials, self.parent, self._cap = trials, parent, cap
         self.depth = self._least_depth = depth
         self.cold = self.plain = self.flawless = False
+        self.donors: list[Candidate] = []
+        self._unsafe: list[Candidate] = []
         self._gain = 0.0
         self._hard = np.zeros(0, np.int64)
         self._broods_before_tuning = 1
@@ -44,19 +49,22 @@ class Lineage:
     def continue_from(self, parent: Candidate, depth: float) -> None:
         """Go on from a better machine."""
         if parent is not self.parent:
-            self.parent, self.depth, self.cold = parent, depth, False
+            self.parent, self.depth, self.cold, self._unsafe = parent, depth, False, []
 
     def advance(self) -> None:
         """Improve until the allowance is spent."""
         trials, allowance = self.trials, self.trials.allowance
         while not allowance.exhausted and not self.flawless:
-            visits = trials.visits(self.parent, np.append(trials.seeds(4), self._hard[:2]))
+            source = self._unsafe[-1] if self._unsafe else self.parent
+            visits = trials.visits(source, np.append(trials.seeds(4), self._hard[:2]))
             parts = Parts(trials.space, visits, trials.random, self.plain)
             self.cold &= allowance.spent < WARMING_SHARE and allowance.episodes < WARMING_EPISODES
             if self.cold:
                 self._warm(parts)
             elif not is_readable(self.parent):
                 self._thin(parts)
+            elif self._unsafe:
+                self._cure(source, parts)
             elif self._cap is not None and self._broods_before_tuning:
                 self._breed(parts, self._cap)
             else:
@@ -86,12 +94,22 @@ class Lineage:
         trials = self.trials
         self._broods_before_tuning -= 1
         brood = int(np.clip(trials.allowance.affordable / 100, 4, BROOD))
-        children = Mutator(self.parent, parts, cap).children(brood)
+        children = Mutator(self.parent, parts, cap, self.donors).children(brood)
         # A cure for a rare failure shows at once on the parent's worst episodes. Any change at
         # all tends to help there, though, so they only screen and never count in the race.
         count = max(trials.least_episodes, int(self.depth**0.5 / 3))
         seeds = np.append(self._hard[:count], trials.seeds(count))
         self._race(screened(trials, self.parent, children, seeds, self._gain))
+
+    def _cure(self, unsafe: Candidate, parts: Parts) -> None:
+        """Race slight changes to the numbers of a machine that was dropped for a violation."""
+        trials, knobs = self.trials, Knobs(unsafe, parts.visits)
+        steps = trials.generator.normal(size=(BROOD, len(knobs)))
+        steps *= trials.generator.random(steps.shape) < 3 / max(len(knobs), 1)
+        children = [knobs.turned(step) for step in steps] if knobs else [unsafe]
+        seeds = np.append(np.array([*trials.risky], np.int64), trials.seeds(4))
+        self._race(screened(trials, unsafe, children, seeds, self._gain) or [unsafe])
+        self._unsafe.pop()
 
     def _tune(self, parts: Parts) -> None:
         trials, before = self.trials, self.parent
@@ -106,7 +124,10 @@ class Lineage:
 
     def _race(self, children: list[Candidate]) -> None:
         trials = self.trials
-        winner, clear, seeds, worth = race(trials, self.parent, children, self.depth, self._gain)
+        finish = race(trials, self.parent, children, self.depth, self._gain)
+        winner, clear, seeds, worth, cost = finish
+        if cost > 0.005 * self._gain and not self._unsafe:
+            self._unsafe = [self.parent] * SECOND_CHANCES
         if winner is not self.parent or len(seeds) >= self.depth / 2:
             self._hard = seeds[np.argsort(worth, kind="stable")[:HARD_EPISODES]]
             self._gain = trials.gain(worth)

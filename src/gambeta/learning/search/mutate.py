@@ -1,6 +1,6 @@
 """Random changes to a machine's structure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from gambeta.learning.search.edit import (
     Place,
     arguments_in,
     branch_places,
+    copied,
     end_of,
     places,
     spliced,
@@ -22,25 +23,18 @@ from gambeta.learning.search.edit import (
 )
 from gambeta.learning.search.knobs import Knobs
 from gambeta.learning.search.parts import Parts
+from gambeta.learning.search.routes import Route, mirrored, some_route
 from gambeta.learning.search.space import Candidate
 from gambeta.task.pool import LINEAR
 
-_OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
-
-
-def negated(guard: Expression) -> Expression:
-    """The opposite condition."""
-    if isinstance(guard, Apply) and guard.op in _OPPOSITE:
-        return Apply(_OPPOSITE[guard.op], guard.operands)
-    if isinstance(guard, Apply) and guard.op == "not":
-        return guard.operands[0]
-    return apply("not", guard)
-
 
 class Mutator:
-    """Makes children of one parent."""
+    """Makes children of one parent, at times with a part of one of the `donors`."""
 
-    def __init__(self, parent: Candidate, parts: Parts, cap: int) -> None:
+    def __init__(
+        self, parent: Candidate, parts: Parts, cap: int, donors: Sequence[Candidate] = ()
+    ) -> None:
+        self._donors = donors
         self._parent, self._parts, self._random, self._cap = parent, parts, parts.random, cap
         self._space = parent.space
         self._knobs = Knobs(parent, parts.visits)
@@ -49,6 +43,8 @@ class Mutator:
             self._split: 5,
             self._insert: 2,
             self._narrow: 1,
+            self._mirror: 2,
+            self._graft: 2 * bool(donors),
             self._linger: 1.2 * memory,
             self._latch: 0.6 * memory,
         }
@@ -121,9 +117,9 @@ class Mutator:
             fresh = Call(old.name, tuple(mixed))
         elif random.random() < 0.3:
             fresh = self._parts.call(groups[index])
-        others = (Call(c.name, tuple((n, _copied(v)) for n, v in c.arguments)) for c in calls)
+        others = (Call(c.name, tuple((n, copied(v)) for n, v in c.arguments)) for c in calls)
         copies = list(others)
-        copies[index] = Call(fresh.name, tuple((n, _copied(v)) for n, v in fresh.arguments))
+        copies[index] = Call(fresh.name, tuple((n, copied(v)) for n, v in fresh.arguments))
         return tuple(copies)
 
     def _leaf(self, machine: Machine, state: str) -> Place:
@@ -158,6 +154,20 @@ class Mutator:
         branch = Branch(self._parts.guard(self._parts.tick()), (target,))
         return spliced(machine, place, (branch,), 0)
 
+    def _mirror(self, machine: Machine) -> Machine | None:
+        route = some_route(machine, self._random)
+        return route and self._with_route(machine, mirrored(route, self._parts))
+
+    def _graft(self, machine: Machine) -> Machine | None:
+        route = some_route(self._random.choice(self._donors).main, self._random)
+        return route and self._with_route(machine, route)
+
+    def _with_route(self, machine: Machine, route: Route) -> Machine:
+        machine, target = with_new_state(machine, route.calls)
+        common = [place for place in places(machine) if place.owner < 0]
+        place = self._random.choice([*common[:1], *common, end_of(machine, -1)])
+        return spliced(machine, place, (route.as_branch(target),), 0)
+
     def _narrow(self, machine: Machine) -> Machine | None:
         if not (found := self._branch(machine)):
             return None
@@ -189,7 +199,7 @@ class Mutator:
             return self._parts.guard(self._parts.tick())
         slack = abs(self._random.gauss()) * (sum(self._parts.influence(form)) or 1.0)
         threshold = form.constant.value + (slack if form.op[0] == "<" else -slack)
-        return apply(form.op, _copied(guard.operands[0]), Number(threshold))
+        return apply(form.op, copied(guard.operands[0]), Number(threshold))
 
     def _latch(self, machine: Machine) -> Machine:
         """Add a state that, once entered, is kept: a memory of what led to it."""
@@ -203,7 +213,7 @@ class Mutator:
             machine, onward = self._target(machine)
             exits = [branch.guard for _, branch in branch_places(machine)]
             reused = exits and random.random() < 0.5
-            guard = _copied(random.choice(exits)) if reused else parts.guard(parts.tick())
+            guard = copied(random.choice(exits)) if reused else parts.guard(parts.tick())
             own = (Branch(guard, (onward,)), kept)
         owner = [s.name for s in machine.states].index(kept)
         machine = spliced(machine, end_of(machine, owner), own, 0)
@@ -304,12 +314,3 @@ def sums_in(machine: Machine) -> list[tuple[Linear, float, Callable[[Expression]
                 (form, 0.0 if form.features else reach, partial(with_argument, machine, at))
             )
     return found
-
-
-def _copied(expression: Expression) -> Expression:
-    """The expression with numbers of its own, to be tuned apart from the original's."""
-    if isinstance(expression, Number):
-        return Number(*expression)
-    if isinstance(expression, Apply):
-        return Apply(expression.op, tuple(map(_copied, expression.operands)))
-    return expression

@@ -17,12 +17,14 @@ class Finish(NamedTuple):
 
     Attributes:
         clear: Whether a child won by far more than luck could give.
+        cost: The return that was given up to be rid of the parent's violations.
     """
 
     winner: Candidate
     clear: bool
     seeds: np.ndarray
     worth: np.ndarray
+    cost: float = 0.0
 
 
 def screened(
@@ -69,7 +71,9 @@ def race(
     growth = math.copysign(math.sqrt(abs(last.bulk - parent.bulk)), last.bulk - parent.bulk)
     proof = max(0.7 + (0.7 if trials.plentiful else 0.15) * growth, 0.0)
     if margin > proof * doubt:
-        return Finish(last, bool(margin > 3 * doubt), seeds, worth[-1])
+        safer = margin * len(seeds) > trials.yardstick.penalty / 2
+        cost = trials.mean_return(worth[0]) - trials.mean_return(worth[-1]) if safer else 0.0
+        return Finish(last, bool(margin > 3 * doubt), seeds, worth[-1], cost)
     return Finish(parent, False, seeds, worth[0])
 
 

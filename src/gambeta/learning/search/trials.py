@@ -16,6 +16,10 @@ from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
 from gambeta.learning.search.yardstick import Yardstick
 
+RARE = 50
+"""A violation is rare if its machine kept the rules in this many episodes for each."""
+MAX_RISKY = 128
+
 
 class Trials:
     """One thread's means of playing candidates.
@@ -23,6 +27,7 @@ class Trials:
     Attributes:
         allowance: What episodes are charged to.
         shared: Whether other cores are free to help.
+        risky: The episodes of the rarest violations met, each with its rarity.
     """
 
     def __init__(
@@ -39,6 +44,7 @@ class Trials:
         self.allowance = allowance
         self._best_episode = -math.inf
         self.shared = True
+        self.risky: dict[int, float] = {}
         self._patience: int | None = None
         self._names = list(space.library.quantities)
         clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
@@ -56,8 +62,16 @@ class Trials:
         return int(700 / max(length, 1.0)) + 1 if self.plentiful else 1
 
     def seeds(self, count: int) -> np.ndarray:
-        """Fresh episodes."""
-        return learning_seeds(self.generator, count)
+        """Fresh episodes, with a few risky ones: chance alone would seldom test a hard limit."""
+        seeds = learning_seeds(self.generator, count)
+        if again := min(count // 8, len(self.risky)):
+            seeds[-again:] = self.random.sample(list(self.risky), again)
+        return seeds
+
+    def remember(self, risky: dict[int, float]) -> None:
+        """Add to the risky episodes."""
+        ranked = sorted((risky | self.risky).items(), key=lambda item: -item[1])
+        self.risky = dict(ranked[:MAX_RISKY])
 
     def worth(
         self, candidates: Sequence[Candidate] | Players, seeds: np.ndarray, hasty: bool = False
@@ -73,6 +87,10 @@ class Trials:
         played = self.arena.play(
             self.space.simulation, candidates, seeds, limit=limit, shared=self.shared
         )
+        if len(seeds) >= RARE and (violated := played.episodes["violated"] > 0).any():
+            rarity = len(seeds) / np.maximum(violated.sum(axis=1), 1)
+            found = zip(*np.nonzero(violated & (rarity >= RARE)[:, None]), strict=True)
+            self.remember({int(seeds[seed]): float(rarity[row]) for row, seed in found})
         return self._charged(played.episodes)
 
     def visits(self, candidate: Candidate, seeds: np.ndarray) -> Visits:
