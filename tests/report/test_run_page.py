@@ -92,7 +92,7 @@ def test_users_text_stays_text(keeper, opened):
         folder=Path("my <run>"),
         references={ATTACK: result.score},
         stages={ATTACK: Stage(10, 1.0, [(10, 0.5)])},
-        start=(read_behaviour(BALANCE), Difference(0.0, -1.0, 1.0)),
+        start=(read_behaviour(BALANCE), Difference(0.0, -1.0, 1.0, "no clear difference")),
     )
     page = opened(run_page(result, replays, {ATTACK: ""}))
     assert page.locator("img[onerror], open, i, area, run, m, header b").count() == 0
