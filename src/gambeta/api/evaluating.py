@@ -15,8 +15,8 @@ from gambeta.behaviour.size import size_of
 from gambeta.errors import GambetaError
 from gambeta.files import write_text
 from gambeta.learning.arena import LEARNING_SEEDS, MAX_SEED, Arena, scoring_seeds
-from gambeta.learning.evaluate import Evaluation, default_episodes, episodes_of, evaluate_on
-from gambeta.learning.menu import with_step_limit
+from gambeta.learning.evaluate import Evaluation, episodes_of, evaluate_on
+from gambeta.learning.horizon import ready_to_score
 from gambeta.learning.recording import Recorder
 from gambeta.learning.score import difference_of, score_of
 from gambeta.task.source import SCRIPTED, assignment
@@ -50,12 +50,12 @@ def evaluate(
     check_destinations(table, trace)
     loaded, other = load(behaviour), None if against is None else load(against)
     setting = task_from(_own_task(behaviour) if task is None else task, settings, environment)
-    count = episodes if episodes is not None else default_episodes(setting)
-    # One episode can show no difference to be more than chance.
-    check_whole("episodes", count, 1 if other is None else 2, MAX_EPISODES)
-    seeds = scoring_seeds(seed, count)
+    if episodes is not None:
+        # One episode can show no difference to be more than chance.
+        check_whole("episodes", episodes, 1 if other is None else 2, MAX_EPISODES)
     with Arena(setting, jobs) as arena:
-        setting = with_step_limit(arena, setting)
+        setting, count = ready_to_score(arena, setting, loaded)
+        seeds = scoring_seeds(seed, episodes or count)
         recorder = Recorder(arena, setting, loaded)
         evaluation = evaluate_on(recorder, seeds)
         if other is not None:
@@ -91,8 +91,8 @@ def watch(
     loaded = load(behaviour)
     setting = task_from(_own_task(behaviour) if task is None else task, settings, environment)
     with Arena(setting, jobs) as arena:
-        recorder = Recorder(arena, with_step_limit(arena, setting), loaded)
-        seeds = scoring_seeds(seed, default_episodes(setting))
+        setting, count = ready_to_score(arena, setting, loaded)
+        recorder, seeds = Recorder(arena, setting, loaded), scoring_seeds(seed, count)
         evaluation = evaluate_on(recorder, seeds if episode is None else np.array([episode]))
         replays = make_replays(recorder, choose_replays(evaluation), seconds=3)
     command = _watch_command(behaviour, task, settings)

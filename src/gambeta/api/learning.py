@@ -17,7 +17,8 @@ from gambeta.behaviour.write import behaviour_text
 from gambeta.errors import GambetaError
 from gambeta.learning.arena import MAX_SEED, Arena, learning_seeds
 from gambeta.learning.budget import Allowance, Budget, Progress
-from gambeta.learning.menu import RANDOM_PLAY, Menu, with_step_limit
+from gambeta.learning.horizon import with_step_limit
+from gambeta.learning.menu import RANDOM_PLAY, Menu
 from gambeta.learning.outside import OutsideTeacher
 from gambeta.learning.recording import Recorder
 from gambeta.learning.result import Result

@@ -119,7 +119,7 @@ def learn(
 def evaluate(
     behaviour: Behaviour,
     task: OwnTask = None,
-    episodes: Annotated[int | None, Option(help="[default: 3000; 100 on Gymnasium]")] = None,
+    episodes: Annotated[int | None, Option(help="[default: 3000; from 100 on Gymnasium]")] = None,
     seed: Seed = 0,
     against: Annotated[
         str | None, Option(metavar="BEHAVIOUR", help="Compare with this on the same episodes.")

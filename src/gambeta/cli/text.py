@@ -35,6 +35,12 @@ def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None 
     episodes = counted(score.episodes, "fresh episode")
     lines = [f"{size_text(size)}. On {episodes}, with 95% intervals:"]
     lines += [f"  {name:<{width}}  {_score_text(row, digits)}" for name, row in rows.items()]
+    task = evaluation.task
+    if task.steps_assumed and (cut := int((evaluation.episodes["steps"] == task.steps).sum())):
+        lines.append(
+            f"The world sets no limit, and {counted(cut, 'episode')} stopped at step "
+            f"{task.steps:,}. Choose another with --set world.steps=N."
+        )
     if score.violations is not None:
         lines.append(f"Violations: {score.violations_text()}.")
     if evaluation.against:

@@ -72,11 +72,6 @@ class Evaluation:
         return np.lexsort((episodes["total"], episodes["outcome"] > 0, -episodes["violated"]))
 
 
-def default_episodes(task: Task) -> int:
-    """How many episodes stand behind a score, unless users say."""
-    return task.learning.episodes or (3_000 if task.world.compiled else 100)
-
-
 def episodes_of(arena: Arena, task: Task, behaviour: Behaviour, seeds: np.ndarray) -> np.ndarray:
     """A behaviour's episodes, with nothing recorded."""
     simulation = Simulation(task, behaviour)

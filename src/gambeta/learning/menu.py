@@ -1,22 +1,18 @@
 """Playing policies that pick from a task's options on every tick."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from gambeta.errors import WorldError
 from gambeta.jit import FLOATS, INTEGERS, RANDOM_STATE, address_of
 from gambeta.language.tree import Name
-from gambeta.learning.arena import LEARNING_SEEDS, Arena, lined_up
+from gambeta.learning.arena import Arena, lined_up
 from gambeta.learning.options import menu_of
 from gambeta.learning.rollout import Chooser
 from gambeta.learning.values import kernel
 from gambeta.task.model import Task
 from gambeta.task.simulation import Simulation
-from gambeta.task.source import overridden
-
-ENDLESS = 20_000
 
 Readings = dict[str, np.ndarray]
 """Each sensor's reading on some ticks."""
@@ -59,19 +55,3 @@ class Menu:
     def readings(self, ticks: np.ndarray) -> Readings:
         """Recorded `columns`, by sensor."""
         return dict(zip(self.behaviour.quantities, ticks.T, strict=True))
-
-
-def with_step_limit(arena: Arena, task: Task) -> Task:
-    """The task with a limit on its episodes, found by random play if it has none."""
-    if task.steps is not None:
-        return task
-    menu = Menu(arena, replace(task, steps=ENDLESS))
-    for first in range(0, 6, 2):
-        steps = menu.play(RANDOM_PLAY, LEARNING_SEEDS + np.arange(first, first + 2))["steps"]
-        if steps.min() < ENDLESS:
-            limit = max(1_000, int(steps.min()))
-            return replace(task, steps=limit, text=overridden(task.text, {"world.steps": limit}))
-    raise WorldError(
-        f"the world never ends: six episodes of random play were still going at step {ENDLESS}. "
-        "Give episodes a length, as in --set world.steps=1000."
-    )

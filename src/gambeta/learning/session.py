@@ -16,7 +16,8 @@ from gambeta.learning.arena import Arena, scoring_seeds
 from gambeta.learning.budget import Allowance, Budget, Progress
 from gambeta.learning.distil import Teacher, distilled
 from gambeta.learning.effort import default_budget
-from gambeta.learning.evaluate import default_episodes, episodes_of, evaluate_on
+from gambeta.learning.evaluate import episodes_of, evaluate_on
+from gambeta.learning.horizon import ready_to_score
 from gambeta.learning.menu import RANDOM_PLAY, Menu
 from gambeta.learning.recording import Recorder
 from gambeta.learning.result import Alternative, Result, Stage
@@ -141,10 +142,11 @@ class Session:
         contest = Contest(self._trials, self._spent, self._best, cap if self._restructure else None)
         self._contest = contest
         tools = self._trials(), self._allowance(), self._stream()
+        pupils = 3 if self._teacher else 1
         contest.run(
             1 - SIMPLIFYING,
             lambda: self._progress("searching", self._spent()),
-            (lambda: self._teach(*tools)[:1]) if teaching or self._teacher else tuple,
+            (lambda: self._teach(*tools)[:pupils]) if teaching or self._teacher else tuple,
         )
         self._best, self._risky, self._contest = contest.champion, contest.risky, None
         self._stages["search"] = Stage(contest.steps, time.monotonic() - began, contest.curve)
@@ -155,6 +157,7 @@ class Session:
     ) -> list[Candidate]:
         """Learn values unless there is a teacher already, and distil."""
         method = self._task.learning.method
+        share = 0.003 if method == "q" or self._teacher else 0.0001
         if self._teacher is None:
             began, values = time.monotonic(), Values(self.menu, self._yardstick.seen)
             easy = method == "auto" and self._yardstick.ceiling is not None
@@ -165,7 +168,6 @@ class Session:
             self._stages["values"] = Stage(allowance.steps, time.monotonic() - began, values.curve)
             self._teacher = values
         began = time.monotonic()
-        share = 0.003 if method == "q" else 0.0001
         episodes = int(np.clip(share * self._yardstick.affordable, 3, 200))
         found = distilled(self.menu, self._teacher, trials, episodes)
         self._stages["distil"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
@@ -184,11 +186,11 @@ class Session:
         return bool(margin > 2 * error or (margin == error == 0 and candidate.size < start.size))
 
     def _scored(self, behaviour: Behaviour, smaller: list[Behaviour]) -> Result:
-        arena, task = self._arena, self._task
-        steps = sum(allowance.steps for allowance in self._allowances)
-        seeds = scoring_seeds(self._seed, default_episodes(task))
+        arena, steps = self._arena, sum(allowance.steps for allowance in self._allowances)
         # What is scored is the file, so that no digit differs from what users get.
         behaviour = read_behaviour(behaviour_text(behaviour))
+        task, count = ready_to_score(arena, self._task, behaviour)
+        seeds = scoring_seeds(self._seed, count)
         evaluation = evaluate_on(Recorder(arena, task, behaviour), seeds)
         score = {"task": task.name, **evaluation.score.as_dict()}
         rounded = {k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in score.items()}

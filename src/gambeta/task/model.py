@@ -49,6 +49,7 @@ class Task:
         usable: The sensors that learned conditions may read.
         definitions: The derived sensors and facts, each after those that it reads.
         baseline: A scripted behaviour to compare with.
+        steps_assumed: Whether `steps` is a guess, made because nothing set a limit.
     """
 
     name: str
@@ -64,6 +65,7 @@ class Task:
     rules: tuple[Rule, ...]
     learning: Learning
     baseline: Behaviour | None = None
+    steps_assumed: bool = False
 
     @property
     def world(self) -> World:

@@ -23,7 +23,7 @@ class Learning(Settings):
     memory: bool = True
     """Whether the search may give a state transitions of its own, and use state_time."""
     episodes: int | None = Field(None, ge=2, le=1_000_000)
-    """Fresh episodes behind the final score: 3,000 on a compiled world and 100 on a Python one."""
+    """Fresh episodes behind the final score: 3,000, or as few as 100 on a Python world."""
     patience: float = Field(60, gt=0)
     """Seconds after which one step of a Python world counts as hung."""
 

@@ -12,7 +12,7 @@ from gambeta.learning.search.lineage import MIN_DEPTH, Lineage
 from gambeta.learning.search.parts import CLOCK, Parts
 from gambeta.learning.search.race import PRICE
 from gambeta.learning.search.space import Candidate
-from gambeta.learning.search.starts import dense, is_readable, one_state
+from gambeta.learning.search.starts import dense, is_readable, one_state, symmetric
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.visits import Visits
 
@@ -27,6 +27,8 @@ JUDGING = 0.1
 SHORTEST_LEG = 0.01
 KINDS = ("plain", "dense", "free", "dense", "free", "dense", "plain", "plain", "plain", "plain")
 """How lineages begin. A small budget affords only the first few."""
+SYMMETRIC, SYMMETRIC_DRAWS = (1, 4, 5), 24
+"""The lineages that begin as the best of some symmetric machines instead, if the task has any."""
 
 
 class Contest:
@@ -85,7 +87,9 @@ class Contest:
             for lineage in lineages:
                 lineage.donors = [donor for donor in donors if donor is not lineage.parent]
                 lineage.plain &= number < 2
-                if number >= len(ROUNDS):
+            # Luck can lead a lineage downhill, so the champion itself is always carried on.
+            if number >= len(ROUNDS) or (number > 1 and self.champion not in donors):
+                for lineage in lineages[0 if number >= len(ROUNDS) else -1 :]:
                     lineage.continue_from(self.champion, self._depth)
             given, share = self._round(lineages, share, told, alongside if number == 0 else tuple)
             taught = [Lineage(self._trials(), n, self._cap, lineages[0].depth) for n in given]
@@ -117,9 +121,12 @@ class Contest:
             start = one_state(first.space, parts.calls())
             if kind == "dense":
                 start = dense(parts, cap or 0, KINDS[:index].count(kind))
-            lineage = Lineage(
-                trials, start if start.conditions <= (cap or 0) else first, cap, depth
-            )
+            drawn = [symmetric(parts) for _ in range(SYMMETRIC_DRAWS * (index in SYMMETRIC))]
+            if fitting := [one for one in drawn if one and one.conditions <= (cap or 0)]:
+                start = fitting[trials.worth(fitting, trials.seeds(1)).argmax()]
+            start = start if start.conditions <= (cap or 0) else first
+            lineage = Lineage(trials, start, cap, depth)
+            lineage.symmetric = bool(fitting)
             lineage.cold, lineage.plain = kind == "dense", kind == "plain"
             lineages.append(lineage)
         return lineages
@@ -185,8 +192,9 @@ class Contest:
         for lineage in lineages:
             judge.remember(lineage.trials.risky)
         runners = [self.champion, *(lineage.parent for lineage in lineages)]
-        affordable = min(n.trials.allowance.affordable or math.inf for n in lineages)
-        episodes = int(np.clip(JUDGING * max(share, 0) * affordable / len(runners), 4, 20_000))
+        known = [n.trials.allowance.affordable for n in lineages if n.trials.allowance.episodes]
+        affordable = min(known, default=judge.yardstick.affordable)
+        episodes = int(np.clip(JUDGING * share * affordable / len(runners), 4, 20_000))
         worth = judge.worth(runners, judge.seeds(episodes))
         gain = max(max(map(judge.mean_return, worth)) - judge.yardstick.floor, 1e-9)
         price = PRICE * gain

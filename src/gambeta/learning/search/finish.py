@@ -41,7 +41,9 @@ def finished(candidate: Candidate) -> Behaviour:
         else action._replace(controls=tuple((c, v) for c, v in action.controls if v != rests[c]))
         for name, action in behaviour.actions.items()
     }
-    behaviour = replace(behaviour, actions=actions, locked=(), score={})
+    # What has been learned is no longer scripted.
+    name = behaviour.name.removeprefix("scripted ")
+    behaviour = replace(behaviour, name=name, actions=actions, locked=(), score={})
     if given is None:
         return without_unused(behaviour)
     # What the author wrote stays, used or not.

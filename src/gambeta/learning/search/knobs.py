@@ -21,11 +21,12 @@ class Knobs:
     """The tunable numbers of a candidate.
 
     Turning a weight also moves its sum's constant, so that the sum pivots about the sensors'
-    mean. Sensors far from zero are then no harder than centred ones.
+    mean. Sensors far from zero are then no harder than centred ones. If `symmetric`, the
+    thresholds of conditions stay as they are.
     """
 
-    def __init__(self, candidate: Candidate, visits: Visits) -> None:
-        self.candidate = candidate
+    def __init__(self, candidate: Candidate, visits: Visits, symmetric: bool = False) -> None:
+        self.candidate, self._symmetric = candidate, symmetric
         self._visits = visits
         self._index: dict[int, int] = {}
         self.numbers: list[Number] = []
@@ -123,7 +124,7 @@ class Knobs:
                 *(w.value * s for w, (_, s) in zip(form.weights, focused, strict=True))
             )
             scale *= min(max(near, reach or 0.0) / size + 0.02, 1.0)
-        constant = self._add(form.constant.number, scale)
+        constant = None if self._symmetric and form.op else self._add(form.constant.number, scale)
         for (coefficient, _, spread), (mean, _) in zip(terms, focused, strict=True):
             index = self._add(coefficient.number, TURN * size / spread)
             if index is not None and constant is not None:

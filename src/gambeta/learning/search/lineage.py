@@ -1,5 +1,7 @@
 """One line of descent: a machine, replaced whenever a child beats it."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 
 from gambeta.learning.search.knobs import Knobs
@@ -9,7 +11,7 @@ from gambeta.learning.search.race import race, screened
 from gambeta.learning.search.space import Candidate
 from gambeta.learning.search.starts import is_readable, thinner, widened
 from gambeta.learning.search.trials import Trials
-from gambeta.learning.search.tune import tuned
+from gambeta.learning.search.tune import carried_on, tuned, tuning
 
 BROOD = 48
 HARD_EPISODES = 4
@@ -17,7 +19,7 @@ MIN_DEPTH = 16.0
 FLAWLESS_EPISODES = 240
 SECOND_CHANCES = 3
 """Races for the children of a better machine that broke a limit, since the first cure is crude."""
-WARMING_SHARE, WARMING_EPISODES = 0.045, 15_000
+WARMING_SHARE, BALANCING_SHARE, WARMING_EPISODES = 0.045, 0.07, 15_000
 
 
 class Lineage:
@@ -29,6 +31,7 @@ class Lineage:
     Attributes:
         depth: The episodes that a child must win over. It grows as gains become harder to see.
         cold: Whether its numbers are random, so that it first only tunes, boldly and unchecked.
+        symmetric: Whether it then keeps its condition's boundary through zero.
         plain: Whether each new condition reads one sensor.
         donors: Other lineages' machines, to borrow from.
         flawless: Whether it has reached the task's ceiling in episode after episode.
@@ -38,10 +41,11 @@ class Lineage:
         self, trials: Trials, parent: Candidate, cap: int | None, depth: float = MIN_DEPTH
     ) -> None:
         self.trials, self.parent, self._cap = trials, parent, cap
-        self.depth = self._least_depth = depth
-        self.cold = self.plain = self.flawless = False
+        self.depth = self._least_depth = max(depth, 2.0)
+        self.cold = self.symmetric = self.plain = self.flawless = False
         self.donors: list[Candidate] = []
         self._unsafe: list[Candidate] = []
+        self._balancing: Iterator[Callable[[], Candidate]] | None = None
         self._gain = 0.0
         self._hard = np.zeros(0, np.int64)
         self._broods_before_tuning = 1
@@ -58,7 +62,8 @@ class Lineage:
             source = self._unsafe[-1] if self._unsafe else self.parent
             visits = trials.visits(source, np.append(trials.seeds(4), self._hard[:2]))
             parts = Parts(trials.space, visits, trials.random, self.plain)
-            self.cold &= allowance.spent < WARMING_SHARE and allowance.episodes < WARMING_EPISODES
+            share = BALANCING_SHARE if self.symmetric else WARMING_SHARE
+            self.cold &= allowance.spent < share and allowance.episodes < WARMING_EPISODES
             if self.cold:
                 self._warm(parts)
             elif not is_readable(self.parent):
@@ -71,11 +76,17 @@ class Lineage:
                 self._tune(parts)
 
     def _warm(self, parts: Parts) -> None:
-        """Short runs, each rescaled to the latest visits, got much further than one long one."""
-        trials, knobs = self.trials, Knobs(self.parent, parts.visits)
-        step = 1.3 if self._gain else 3.0
-        self.parent = tuned(trials, knobs, trials.least_episodes, 30, step, crowd=3)
-        self.cold = bool(knobs)
+        """Many numbers do best in short runs, each rescaled to the latest visits; few, in one."""
+        trials, knobs = self.trials, Knobs(self.parent, parts.visits, self.symmetric)
+        if self.symmetric:
+            episodes = max(3, trials.least_episodes)
+            self._balancing = self._balancing or tuning(trials, knobs, episodes, 1.4, crowd=2.5)
+            balanced = carried_on(trials, self._balancing, 10)
+            self.parent, self.cold = balanced or self.parent, balanced is not None
+        else:
+            step = 1.3 if self._gain else 3.0
+            self.parent = tuned(trials, knobs, trials.least_episodes, 30, step, crowd=3)
+            self.cold = bool(knobs)
         worth = trials.worth([self.parent], trials.seeds(3))[0]
         self._gain = trials.gain(worth)
         if is_readable(self.parent):
@@ -138,7 +149,7 @@ class Lineage:
 
     def _check_flawless(self, worth: np.ndarray) -> None:
         trials, played = self.trials, 0
-        while trials.at_ceiling(worth):
+        while trials.at_ceiling(worth) and trials.allowance.spent < 1:
             played += len(worth)
             if played >= FLAWLESS_EPISODES:
                 self.flawless = True

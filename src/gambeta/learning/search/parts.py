@@ -72,10 +72,10 @@ class Parts:
         ticks = math.exp(self.random.uniform(0, math.log(longest))) + 0.5
         return apply("<", CLOCK, Number(ticks * (self.space.library.tick or 1.0)))
 
-    def linear(self, features: list[Expression], tick: int) -> Expression:
-        """A condition on a random weighted sum, through the readings of `tick`."""
+    def linear(self, features: list[Expression], tick: int | None = None) -> Expression:
+        """A condition on a random weighted sum, through the readings of `tick` or through zero."""
         weights = [self.random.gauss() / self._spread(feature) for feature in features]
-        readings = [float(self.visits.columns[feature][tick]) for feature in features]
+        readings = [0.0 if tick is None else float(self.visits.columns[f][tick]) for f in features]
         return sum_of(features, weights, _dot(weights, readings), "<")
 
     def calls(self) -> tuple[Call, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gambeta.behaviour.model import Block, Branch, Call, Machine
 from gambeta.language.linear import linear_test
-from gambeta.language.tree import Apply, Expression, Name, Number, apply
+from gambeta.language.tree import Apply, Expression, Number, apply
 from gambeta.learning.search.edit import copied
 from gambeta.learning.search.parts import Parts, sum_of
 
@@ -45,7 +45,7 @@ def mirrored(route: Route, parts: Parts) -> Route:
     Most bodies are symmetric, and a rule for one side seldom turns up for the other by chance.
     """
     random = parts.random
-    flipped = {feature for feature in parts.numeric if _is_sided(feature, parts)}
+    flipped = {feature for feature in parts.numeric if parts.visits.is_sided(feature)}
     flipped ^= {feature for feature in parts.numeric if random.random() < 0.08}
     guards = []
     for guard in route.guards:
@@ -82,13 +82,6 @@ def _negated(guard: Expression) -> Expression:
     if isinstance(guard, Apply) and guard.op == "not":
         return guard.operands[0]
     return apply("not", guard)
-
-
-def _is_sided(feature: Expression, parts: Parts) -> bool:
-    """Whether a sensor reaches about as far below zero as above."""
-    column = parts.visits.columns[feature]
-    low, high = -float(column.min()), float(column.max())
-    return type(feature) is Name and min(low, high) > 0.15 * max(low, high)
 
 
 def _opposite(value: Expression) -> Expression:

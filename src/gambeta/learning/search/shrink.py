@@ -60,11 +60,16 @@ class Shrinker:
     def _tolerance(self) -> float:
         return 0.0 if self._flawless else self._trials.space.task.learning.tolerance * self._gain
 
+    @property
+    def _overspent(self) -> bool:
+        """On a budget of a few episodes, even the fewest that can be compared are too many."""
+        return self._trials.allowance.spent > 1 and self._trials.allowance.steps > 20_000
+
     def _descend(self, champion: Candidate) -> Iterator[Candidate]:
         trials, current, depth = self._trials, champion, self._episodes / 8
         while smaller := self._valid(current, _with_fewer_conditions(current.main)):
             smaller = [child for child in smaller if child.conditions < current.conditions]
-            if not smaller:
+            if not smaller or self._overspent:
                 return
             current, loss = self._least_loss(champion, smaller, self._episodes // 2)
             left = 0.6 * self._share - trials.allowance.spent
@@ -128,6 +133,8 @@ class Shrinker:
     def _rounded(self, candidate: Candidate) -> Candidate:
         knobs = self._knobs(candidate)
         for coarseness, caution in ROUNDINGS if knobs else ():
+            if self._overspent:
+                break
             rounded = knobs.rounded(coarseness)
             _, loss = self._least_loss(candidate, [rounded], self._episodes, caution)
             if loss <= self._tolerance / 2:

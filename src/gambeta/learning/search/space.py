@@ -122,6 +122,7 @@ class Space:
         self.locked_states = frozenset(s.name for s in main.states if s.name in locked)
         self.fixed = {id(number) for number in self._fixed_numbers(opening.own_machines)}
         self.may_restructure = MAIN not in locked
+        self._locked_callees = {*self._with_locks(opening.own_machines)}
         self._locks = self._locked_parts(main)
         self._forbiddable = self.simulation.layout.plan.allowed
 
@@ -132,9 +133,27 @@ class Space:
         """Whether all that is locked is as it was, with nothing new tried ahead of it."""
         return not self._locks or self._locked_parts(candidate.main) == self._locks
 
+    def _with_locks(self, own_machines: set[str]) -> Iterator[str]:
+        """The actions and machines of the start that are locked, or hold or run what is."""
+        library = self.library
+        held = {*library.locked}
+        held |= {
+            n for n, a in library.actions.items() if any(map(_has_lock, action_expressions(a)))
+        }
+        for name in own_machines - {MAIN}:
+            machine = library.machines[name]
+            if any(map(_has_lock, guards(machine) + call_arguments(machine))) or any(
+                lock_name(machine, state) in held for state in machine.states
+            ):
+                held.add(name)
+        callees = {call.name for state in library.main.states for call in state.calls}
+        return (name for name in callees if held.intersection((name, *library.reached(name))))
+
     def _locked_parts(self, machine: Machine) -> list[object]:
         parts: list[object] = [s for s in machine.states if s.name in self.locked_states]
+        parts += [n for value in call_arguments(machine) for n in walk(value) if _is_locked(n)]
         calls = {state.name: [call.name for call in state.calls] for state in machine.states}
+        parts += [item for item in calls.items() if self._locked_callees.intersection(item[1])]
         for owner, block in (("", machine.transitions), *((s[0], s[2]) for s in machine.states)):
             ahead: list[object] = []
             for item in _flattened(block):

@@ -41,6 +41,25 @@ def dense(parts: Parts, cap: int, variant: int) -> Candidate:
     )
 
 
+def symmetric(parts: Parts) -> Candidate | None:
+    """One of two actions, by the sign of a sum of the sensors that have a left and a right.
+
+    Many regulators are of this form, and it has half the numbers of a dense machine.
+    """
+    space, random = parts.space, parts.random
+    sided = [sensor for sensor in parts.numeric if parts.visits.is_sided(sensor)]
+    if len(sided) < 2 or len(space.groups) > 1 or len(space.groups[0]) not in (2, 3):
+        return None
+    sided = random.sample(sided, min(len(sided), DENSE_SENSORS))
+    left, right = ((parts.call([name]),) for name in random.sample(space.groups[0], 2))
+    machine, first = with_new_state(Machine(MAIN, (), ""), left)
+    machine, second = with_new_state(machine, right)
+    block = (Branch(parts.linear(sided), (first,)),)
+    return space.blank.with_main(
+        machine._replace(start=second, transitions=block, otherwise=second)
+    )
+
+
 def widened(candidate: Candidate, parts: Parts) -> Candidate:
     """The candidate with more sensors in its sums, at a weight of zero, for tuning to try."""
     machine, most = candidate.main, candidate.space.task.learning.max_terms

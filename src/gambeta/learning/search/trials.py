@@ -15,6 +15,7 @@ from gambeta.learning.rollout import Players
 from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
 from gambeta.learning.search.yardstick import Yardstick
+from gambeta.task.wiring import choice
 
 RARE = 50
 """A violation is rare if its machine kept the rules in this many episodes for each."""
@@ -46,7 +47,8 @@ class Trials:
         self.shared = True
         self.risky: dict[int, float] = {}
         self._patience: int | None = None
-        self._names = list(space.library.quantities)
+        flags = (choice(index).name for index in range(space.task.world.choices))
+        self._names = [*space.library.quantities, *flags]
         clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
         self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
 

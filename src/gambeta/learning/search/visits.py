@@ -58,6 +58,11 @@ class Visits:
                 return False
         return self.moments(feature) is not None
 
+    def is_sided(self, feature: Expression) -> bool:
+        """Whether a sensor's readings lie about evenly on both sides of zero."""
+        mean, spread = self.moments(feature) or (1.0, 0.0)
+        return type(feature) is Name and abs(mean) < 0.6 * spread
+
     def spacing(self, feature: Expression, value: float) -> float | None:
         """How far a threshold at `value` moves to pass about a tenth of the distinct readings."""
         if not self.moments(feature):
