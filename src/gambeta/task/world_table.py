@@ -88,6 +88,10 @@ def _builder(kind: str, folder: Path, environment: Any) -> Callable[[Mapping[str
         from gambeta.worlds import soccer
 
         return soccer.build
+    if kind.lower() == "keepaway":
+        from gambeta.worlds import keepaway
+
+        return keepaway.build
     if kind.lower() == "gym":
         from gambeta.worlds import gym
 
@@ -95,7 +99,7 @@ def _builder(kind: str, folder: Path, environment: Any) -> Callable[[Mapping[str
     if ":" in kind:
         return partial(_beside, folder, partial(_from_module, kind))
     raise GambetaError(
-        f"world.kind: {unknown('world', kind, ['soccer', 'gym'])} "
+        f"world.kind: {unknown('world', kind, ['soccer', 'keepaway', 'gym'])} "
         "A compiled world of your own is 'module:function'."
     )
 

@@ -68,6 +68,7 @@ class World:
         start: Makes an engine. For a Python world it must survive cloudpickle.
         tick: Seconds per step, or None if the world has no clock.
         steps: The world's own limit on an episode, if it has one.
+        players, opponents: The names of the agents on each side, in the order of their blocks.
         choices: How many values of the first control the world masks; 0 if it masks none.
         compiled: Whether the engine runs without Python. If not, it runs in worker processes.
         version: Raised whenever the dynamics change.
@@ -83,11 +84,17 @@ class World:
     data: np.ndarray = field(default_factory=lambda: np.zeros(0))
     tick: float | None = None
     steps: int | None = None
-    agents: int = 1
+    players: tuple[str, ...] = ("agent",)
+    opponents: tuple[str, ...] = ()
     choices: int = 0
     compiled: bool = True
     version: int = 1
     scene: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def agents(self) -> int:
+        """The number of blocks of readings and of controls."""
+        return len(self.players) + len(self.opponents)
 
     @property
     def block_size(self) -> int:
