@@ -13,7 +13,7 @@ from gambeta.behaviour.transitions import MAX_GUARDS, MAX_NESTING
 from gambeta.behaviour.write import behaviour_text, summary
 from gambeta.errors import GambetaError
 from gambeta.language.parse import MAX_DEPTH
-from gambeta.task.read import load_behaviour
+from gambeta.task.including import load_behaviour
 from gambeta.task.source import overridden
 
 BASE = """

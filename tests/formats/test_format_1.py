@@ -16,7 +16,8 @@ from gambeta.behaviour.read import read_behaviour
 from gambeta.behaviour.runtime import Runtime
 from gambeta.behaviour.write import behaviour_text, summary
 from gambeta.errors import GambetaError
-from gambeta.task.read import load_behaviour, load_task
+from gambeta.task.including import load_behaviour
+from gambeta.task.read import load_task
 from gambeta.task.simulation import Simulation
 
 FILES = Path(__file__).parent / "1"
@@ -38,6 +39,12 @@ def test_the_task_scores_as_recorded():
     # From 0 it is at 0, 0, 0.5, 1, 1.5, 2, 3, 5, 5, 5. From 1: 1, 1, 2, 4, 4, 4.
     assert set(episodes.tolist()) == {(10 + 5 - 10 / 8, 1, 0, 10, 0), (10 + 3 - 6 / 8, 1, 0, 6, 1)}
     assert [state.name for state in task.pool.main.states] == ["walk", "steer", "signal"]
+
+
+def test_the_team_scores_as_recorded():
+    task = load_task(FILES / "team")
+    episodes = record(task, load_behaviour(FILES / "team"), episodes=20).episodes
+    assert {*episodes["total"]} == {10 - 3.5 - 100, 10 - 3.5 + 400}
 
 
 WRONG = [0, -1, 2.5, 1e308, 10**30, True, "", " ", "x", "1 / 0", "(", "\0", "a\nb", "main", "go"]

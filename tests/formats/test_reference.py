@@ -61,7 +61,7 @@ def test_every_key_and_function_is_named(name, words):
 
 @pytest.mark.parametrize(("name", "file"), [("behaviours", "behaviour"), ("tasks", "task")])
 def test_the_stored_files_use_every_key(name, file):
-    text = (HERE / "1" / f"{file}.toml").read_text()
+    text = "".join(path.read_text() for path in (HERE / "1").rglob(f"{file}.toml"))
     assert {*KEYS[name]} - {*re.findall(r"(\w+)(?: =|[.\]])", text)} == set()
 
 

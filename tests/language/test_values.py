@@ -17,7 +17,7 @@ class Compiled:
     def __init__(self, source):
         lowering, self.slots = Lowering(), Slots()
         lowering.assign(Name("result"), checked(source), "the expression")
-        self.code = NativeCode([lowering.program], self.slots)
+        self.code = NativeCode([lowering.program], [self.slots])
         self.run = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)(int(self.code.addresses[0]))
         self.buffer = np.zeros(len(self.slots) + 10)
 

@@ -9,7 +9,7 @@ from gambeta.behaviour.write import summary
 from gambeta.errors import GambetaError, located
 from gambeta.files import read_text, write_text
 from gambeta.task import source
-from gambeta.task.read import load_behaviour
+from gambeta.task.including import load_behaviour
 
 BehaviourLike = Behaviour | str | Path
 

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -46,27 +47,34 @@ def write_trace(path: Path, recorder: Recorder, evaluation: Evaluation) -> None:
     behaviour = recorder.behaviour
     inputs = [sensor.name for sensor in behaviour.sensors]
     controls = [control.name for control in behaviour.controls]
-    header = ["episode", "tick", *inputs, *(["mask"] * behaviour.masked), "state", *controls]
+    is_team = recorder.task.world.agents > 1
+    header = ["episode", *["player"] * is_team, "tick", *inputs]
+    header += [*(["mask"] * behaviour.masked), "state", *controls]
     header = [n if n not in header[:i] else f"{n}_2" for i, n in enumerate(header)]
     if evaluation.usage.ticks * len(header) > MAX_TRACE_CELLS:
         raise GambetaError(
             f"{path}: the trace would pass {MAX_TRACE_CELLS:,} cells. Ask for fewer --episodes."
         )
-    states = np.array([_as_text(state.name) for state in behaviour.main.states], object)
 
     def rows() -> Iterator[Iterable[Any]]:
-        for recording in recorder.batches(evaluation.seeds):
+        for recording in chain.from_iterable(recorder.batches(evaluation.seeds)):
+            machine = recording.seat.role.name if behaviour.roles else MAIN
+            states = np.array(
+                [_as_text(s.name) for s in behaviour.machines[machine].states], object
+            )
             steps = recording.episodes["steps"].astype(int)
             masks = np.array([*recording.choices.values()], int).T.astype(str)
             columns = [
                 *(recording.sensors[name] for name in inputs),
                 *([np.array([" ".join(row) for row in masks])] if behaviour.masked else []),
-                states[recording.states[MAIN]],
+                states[recording.states[machine]],
                 *(recording.controls[name] for name in controls),
             ]
             decided = [column[recording.decisions].tolist() for column in columns]
             ticks = np.concatenate([np.arange(count) for count in steps]).tolist()
-            yield from zip(np.repeat(recording.seeds, steps).tolist(), ticks, *decided, strict=True)
+            player = [[_as_text(recording.seat.player)] * len(ticks)] * is_team
+            seeds = np.repeat(recording.seeds, steps).tolist()
+            yield from zip(seeds, *player, ticks, *decided, strict=True)
 
     _write(path, header, rows())
 

@@ -95,6 +95,7 @@ class Behaviour:
         mask_at: Where that mask is, if it comes inside a Gymnasium observation.
         locked: The states, actions, machines and derived sensors that learning must not touch.
         score: What the behaviour scored when it was saved, and on which task.
+        roles: In a team, the machines that the main one hands over to. See `roles`.
     """
 
     name: str
@@ -108,6 +109,7 @@ class Behaviour:
     mask_at: tuple[str | int, ...] | None = None
     locked: tuple[str, ...] = ()
     score: Mapping[str, Any] = field(default_factory=dict)
+    roles: tuple[str, ...] = ()
 
     @property
     def main(self) -> Machine:

@@ -27,6 +27,7 @@ from gambeta.behaviour.parts import (
     read_quantities,
 )
 from gambeta.behaviour.plan import MAX_MASK
+from gambeta.behaviour.roles import ROLE, as_team, role_sensor
 from gambeta.behaviour.size import callees_run
 from gambeta.behaviour.transitions import parse_block, parse_call
 from gambeta.errors import GambetaError, located, unknown
@@ -66,7 +67,8 @@ class BehaviourFile(Settings):
     mask_at: tuple[str | int, ...] | None = None
     locked: tuple[str, ...] = ()
     score: dict[str, Source] = {}
-    machine: MachineTable
+    machine: MachineTable | None = None
+    roles: dict[str, MachineTable] = Field({}, max_length=MAX_MACHINES)
     machines: dict[str, MachineTable] = Field({}, max_length=MAX_MACHINES)
     actions: dict[str, Any] = {}
     sensors: dict[str, Any] = {}
@@ -79,16 +81,23 @@ def read_behaviour(text: str, name: str = "behaviour") -> Behaviour:
     if "world" in map(str.lower, tables):
         raise GambetaError("this is a task, with a [world]. Give a behaviour file.")
     file = validated(BehaviourFile, tables)
+    if bool(file.machine) == bool(file.roles):
+        raise GambetaError("give either a [machine] or, for a team, one [roles.NAME] per role.")
+    tops = {MAIN: file.machine} if file.machine else file.roles
     sensor_tables = read_quantities(file.sensors, "sensors")
     inputs = {n: table for n, table in sensor_tables.items() if table.value is None}
     sensors = _quantities(inputs, "sensors")
+    if file.roles:
+        if ROLE in sensor_tables:
+            raise GambetaError(f"sensors.{ROLE}: a team has this sensor already. Remove it.")
+        sensors += (role_sensor(list(file.roles)),)
     controls = _quantities(read_quantities(file.controls, "controls"), "controls")
     scope = Scope({sensor.name: sensor for sensor in sensors})
     definitions = {n: table for n, table in sensor_tables.items() if n not in inputs}
     derived = read_derived(definitions, scope, "sensors")
     scope = Scope({**scope.quantities, **{n: d.quantity for n, d in derived.items()}})
     check_count("actions", len(file.actions))
-    check_count("states", sum(len(m.states) for m in (file.machine, *file.machines.values())))
+    check_count("states", sum(len(m.states) for m in (*tops.values(), *file.machines.values())))
     actions = {n: read_action(n, entry, controls, scope) for n, entry in file.actions.items()}
 
     callees = {action.name: action.arguments for action in actions.values()}
@@ -98,23 +107,31 @@ def read_behaviour(text: str, name: str = "behaviour") -> Behaviour:
             if nested in callees or nested == MAIN:
                 raise GambetaError(f"the name '{nested}' is taken. Choose another.")
             callees[nested] = read_arguments(table.arguments, scope)
-    with located("machine"):
-        main_arguments = read_arguments(file.machine.arguments, scope)
-    machines = {MAIN: _machine(MAIN, file.machine, main_arguments, callees, scope)} | {
-        n: _machine(n, table, callees[n], callees, scope) for n, table in file.machines.items()
+    machines = {
+        n: _machine(f"machines.{n}", n, table, callees[n], callees, scope)
+        for n, table in file.machines.items()
     }
+    top_machines = {}
+    for top, table in tops.items():
+        place = f"roles.{top}" if file.roles else "machine"
+        with located(place):
+            check_label(top)
+            arguments = read_arguments(table.arguments, scope)
+        top_machines[top] = _machine(place, top, table, arguments, callees, scope)
     behaviour = Behaviour(
         name=file.name or name,
         sensors=sensors,
         controls=controls,
         actions=actions,
-        machines=callers_first(machines),
+        machines=callers_first(machines if file.roles else top_machines | machines),
         derived=derived,
         tick=file.tick,
         masked=file.masked,
         mask_at=file.mask_at,
         score=file.score,
     )
+    if file.roles:
+        behaviour = as_team(behaviour, top_machines)
     with located("name"):
         check_label(behaviour.name)
     if file.masked and not (controls[0].type == "integer" and _is_bounded(controls[0])):
@@ -169,18 +186,19 @@ def _quantities(tables: Mapping[str, Any], place: str) -> tuple[Quantity, ...]:
     return tuple(quantities)
 
 
-def _place(machine: str) -> str:
-    return "machine" if machine == MAIN else f"machines.{machine}"
+def _place(behaviour: Behaviour, machine: str) -> str:
+    table = "roles" if machine in behaviour.roles else "machines"
+    return "machine" if machine == MAIN else f"{table}.{machine}"
 
 
 def _machine(
+    place: str,
     name: str,
     table: MachineTable,
     arguments: Arguments,
     callees: Mapping[str, Arguments],
     scope: Scope,
 ) -> Machine:
-    place = _place(name)
     scope = scope.with_locals(STATE_TIME, ACTION_DONE, *(Quantity(n) for n, _ in arguments))
     states = []
     for state_name, entry in table.states.items():
@@ -229,7 +247,7 @@ def _check_groups(behaviour: Behaviour) -> None:
                         else ". Run at once only what has its own actions and controls."
                     )
                     raise GambetaError(
-                        f"{_place(machine.name)}.states.{state.name}: '{owners[shared]}' and "
-                        f"'{name}' both {shared[0]} '{shared[1]}'{remedy}"
+                        f"{_place(behaviour, machine.name)}.states.{state.name}: "
+                        f"'{owners[shared]}' and '{name}' both {shared[0]} '{shared[1]}'{remedy}"
                     )
                 owners |= dict.fromkeys(claims(name), name)

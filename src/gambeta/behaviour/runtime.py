@@ -36,7 +36,7 @@ class Runtime:
         self._outputs = [layout.slots[control(c.name).name] for c in behaviour.controls]
         self._mask = [layout.slots[mask(index).name] for index in range(layout.plan.mask_size)]
         self._elapsed = layout.slots[ELAPSED.name]
-        self._native = NativeCode(layout.programs, layout.slots)
+        self._native = NativeCode(layout.programs, [layout.slots] * len(layout.programs))
         self._slots = np.zeros(len(layout.slots))
         self._step = 0
 

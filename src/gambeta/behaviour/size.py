@@ -28,13 +28,15 @@ class Size(NamedTuple):
     states: int
 
 
-def size_of(behaviour: Behaviour) -> Size:
-    """The size of all that the main machine can run or read."""
-    decisive = expressions_run(behaviour)
+def size_of(behaviour: Behaviour, caller: str = MAIN) -> Size:
+    """The size of all that a machine can run or read. A team's is that of its largest role."""
+    if caller == MAIN and behaviour.roles:
+        return max(size_of(behaviour, role) for role in behaviour.roles)
+    decisive = expressions_run(behaviour, caller)
     read = derived_read(behaviour.derived, decisive)
     definitions = [behaviour.derived[name].value for name in read]
     sensors = {*behaviour.quantities, "state_time", "action_done", "action_time"}
-    machines = [behaviour.machines[n] for n in behaviour.reached(MAIN) if n in behaviour.machines]
+    machines = [behaviour.machines[n] for n in behaviour.reached(caller) if n in behaviour.machines]
     return Size(
         conditions=sum(map(conditions_in, decisive + definitions)),
         terms=sum(name in sensors for expression in decisive for name in names(expression)),
@@ -76,10 +78,10 @@ def can_stand_in(action: Action) -> bool:
     return action.interruptible
 
 
-def expressions_run(behaviour: Behaviour) -> list[Expression]:
+def expressions_run(behaviour: Behaviour, caller: str = MAIN) -> list[Expression]:
     """Every expression in the machines and actions that can run."""
     found = []
-    for callee in map(behaviour.callee, callees_run(behaviour)):
+    for callee in map(behaviour.callee, callees_run(behaviour, caller)):
         if isinstance(callee, Action):
             found += action_expressions(callee)
         else:

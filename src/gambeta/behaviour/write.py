@@ -8,6 +8,7 @@ from typing import Any
 
 from gambeta.behaviour.model import MAIN, Action, Arguments, Behaviour, Block, Machine, State
 from gambeta.behaviour.parts import ActionTable
+from gambeta.behaviour.roles import ROLE
 from gambeta.behaviour.transitions import block_text, call_text, quoted
 from gambeta.files import FORMAT
 from gambeta.language.check import Scope, enum_of
@@ -27,8 +28,12 @@ def behaviour_text(behaviour: Behaviour) -> str:
         "locked": behaviour.locked or None,
     }
     sections = [_entries(head)]
-    for machine in behaviour.machines.values():
-        sections += _machine_sections(machine)
+    for kind, machine in _written_machines(behaviour):
+        title = kind if machine.name == MAIN else f"{kind}s.{_key(machine.name)}"
+        sections += _machine_sections(title, machine)
+    inputs = behaviour.sensors
+    if behaviour.roles:
+        inputs = tuple(sensor for sensor in inputs if sensor.name != ROLE)
     derived, quantities = {}, behaviour.quantities
     for name, (quantity, value) in behaviour.derived.items():
         table = {"value": text(value), **_quantity(quantity)}
@@ -37,7 +42,7 @@ def behaviour_text(behaviour: Behaviour) -> str:
         derived[name] = table if len(table) > 1 else table["value"]
     tables = {
         "actions": {name: _action(action) for name, action in behaviour.actions.items()},
-        "sensors": derived | {sensor.name: _quantity(sensor) for sensor in behaviour.sensors},
+        "sensors": derived | {sensor.name: _quantity(sensor) for sensor in inputs},
         "controls": {control.name: _quantity(control) for control in behaviour.controls},
         "score": behaviour.score,
     }
@@ -48,7 +53,7 @@ def behaviour_text(behaviour: Behaviour) -> str:
 def summary(behaviour: Behaviour) -> str:
     """The whole logic on one screen: transitions, what each state does, derived sensors."""
     sections = []
-    for machine in behaviour.machines.values():
+    for kind, machine in _written_machines(behaviour):
         own = any(state.transitions for state in machine.states)
         last = () if own or machine.otherwise is None else (machine.otherwise,)
         written = block_text((*machine.transitions, *last))
@@ -64,7 +69,7 @@ def summary(behaviour: Behaviour) -> str:
         written.append("")
         written += [f"{quoted(s.name):<{width}}  {doing(behaviour, s)}" for s in machine.states]
         if machine.name != MAIN:
-            written = [f"machine {quoted(machine.name)}:", *(f"    {n}".rstrip() for n in written)]
+            written = [f"{kind} {quoted(machine.name)}:", *(f"    {n}".rstrip() for n in written)]
         sections.append("\n".join(written))
     if behaviour.derived:
         sections.append("\n".join(f"{n} = {text(d.value)}" for n, d in behaviour.derived.items()))
@@ -94,8 +99,16 @@ def _implies_type(value: Expression, quantities: Mapping[str, Quantity]) -> bool
     return is_boolean(value) or enum_of(value, Scope(quantities)) is not None
 
 
-def _machine_sections(machine: Machine) -> list[list[str]]:
-    title = "machine" if machine.name == MAIN else f"machines.{_key(machine.name)}"
+def _written_machines(behaviour: Behaviour) -> list[tuple[str, Machine]]:
+    """Each machine with its kind. A team's main machine follows from its roles."""
+    return [
+        ("role" if name in behaviour.roles else "machine", machine)
+        for name, machine in behaviour.machines.items()
+        if name != MAIN or not behaviour.roles
+    ]
+
+
+def _machine_sections(title: str, machine: Machine) -> list[list[str]]:
     head = {
         "arguments": _sources(machine.arguments) or None,
         "group": machine.group or None,

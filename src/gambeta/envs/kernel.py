@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gambeta.behaviour.kernel import FIRST_MACHINE, SLOTS, STATE, is_allowed
+from gambeta.behaviour.kernel import FIRST_MACHINE, SLOTS, STATE, UNCHOSEN, is_allowed
 from gambeta.jit import Pointer, compiled, kernel, pointer
 from gambeta.task.episode import (
     OUTCOME,
@@ -89,7 +89,7 @@ def _report(rig: Rig, ports: Ports, buffers: Buffers, index: int, status: int) -
     for option in range(buffers.masks.shape[1]):
         if len(ports.choices):
             allowed = slots[ports.choices[option]] != 0.0
-        elif must_choose(rig, code, slots):
+        elif must_choose(rig, code, slots, 0):
             allowed = is_allowed(code, code[FIRST_MACHINE], option, slots)
         else:
             allowed = option == _current_state(code, slots)
@@ -119,10 +119,10 @@ def _act(rig: Rig, ports: Ports, buffers: Buffers, index: int) -> int:
         low, high = ports.limits[column, 0], ports.limits[column, 1]
         slots[ports.controls[column]] = min(max(value, low), high)
     if not len(ports.controls):
-        chosen = _current_state(code, slots)
-        if must_choose(rig, code, slots):
-            chosen = int(buffers.actions[index, 0])
-        decide(rig, code, pointer(ports.numbers, 0), slots, chosen)
+        chosen = int(buffers.actions[index, 0]) if must_choose(rig, code, slots, 0) else UNCHOSEN
+        decide(rig, code, pointer(ports.numbers, 0), slots, 0, chosen)
+    for seat in range(1, len(rig.cast.seats)):
+        decide(rig, code, pointer(ports.numbers, 0), slots, seat, UNCHOSEN)
     return advance(rig, slots, pointer(buffers.random, index * STREAMS))
 
 

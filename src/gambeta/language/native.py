@@ -39,14 +39,14 @@ class Slots(dict[str, int]):
 class NativeCode:
     """Programs compiled to C functions of one pointer, to the slots.
 
-    A statement with an origin fails if it divides by zero, leaves a function's domain or gives
-    something that is not a finite number.
+    Each program has a frame, which says where its variables are. A statement with an origin fails
+    if it divides by zero, leaves a function's domain or gives something that is not finite.
 
     Attributes:
         addresses: One per program. They are valid while this object lives.
     """
 
-    def __init__(self, programs: Sequence[Program], slots: Slots) -> None:
+    def __init__(self, programs: Sequence[Program], frames: Sequence[Mapping[str, int]]) -> None:
         parts = sum(1 for program in programs for step in program for _ in walk(step.value))
         if parts > MAX_PARTS:
             raise GambetaError(
@@ -58,7 +58,7 @@ class NativeCode:
         signature = ir.FunctionType(ir.IntType(32), [_DOUBLE.as_pointer()])
         for index, program in enumerate(programs):
             function = ir.Function(module, signature, f"program_{index}")
-            emitter = _Emitter(function, slots)
+            emitter = _Emitter(function, frames[index])
             for target, value, origin in program:
                 if origin:
                     self._origins.append(origin)
@@ -93,7 +93,7 @@ def _compile(module: ir.Module) -> binding.ExecutionEngine:
 class _Emitter:
     """Writes one function. `and`, `or` and conditionals skip what they do not need."""
 
-    def __init__(self, function: ir.Function, slots: Slots) -> None:
+    def __init__(self, function: ir.Function, slots: Mapping[str, int]) -> None:
         self._builder = ir.IRBuilder(function.append_basic_block())
         self._buffer = function.args[0]
         self._slots = slots

@@ -13,7 +13,7 @@ from gambeta.errors import GambetaError
 from gambeta.learning.rollout import Chooser, Played, Players, play
 from gambeta.task.engines import Engines
 from gambeta.task.model import Task
-from gambeta.task.simulation import Simulation
+from gambeta.task.simulation import Simulation, packed
 from gambeta.worlds.workers import Workers
 
 LEARNING_SEEDS = 2**31
@@ -96,7 +96,4 @@ class Arena:
 
 def lined_up(assemblies: Sequence[Assembly]) -> Players:
     """Assembled machines, as one set of players."""
-    sizes = np.array([(len(assembly.code), len(assembly.numbers)) for assembly in assemblies])
-    code = np.concatenate([assembly.code for assembly in assemblies])
-    numbers = np.concatenate([assembly.numbers for assembly in assemblies])
-    return Players(code, numbers, np.cumsum(sizes, axis=0) - sizes)
+    return Players(*packed(assemblies))

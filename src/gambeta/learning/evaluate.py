@@ -15,7 +15,7 @@ from gambeta.task.simulation import Simulation
 
 @dataclass
 class Usage:
-    """What a behaviour did, over all of its scored episodes.
+    """What a behaviour did, over all of its scored episodes and all the players that it played.
 
     Attributes:
         states: Ticks spent in each (machine, state).
@@ -85,9 +85,11 @@ def evaluate_on(recorder: Recorder, seeds: np.ndarray) -> Evaluation:
     for name, machine in behaviour.machines.items():
         usage.never_taken += [(name, index) for index in range(len(guards(machine)))]
     played = []
-    for recording in recorder.batches(seeds):
-        played.append(recording.episodes)
-        _count(usage, behaviour, recording)
+    for recordings in recorder.batches(seeds):
+        played.append(recordings[0].episodes)
+        _count_rules(usage, recordings[0])
+        for recording in recordings:
+            _count(usage, behaviour, recording)
     episodes = np.concatenate(played)
     scenarios = {
         scenario.name: score_of(task, episodes[met])
@@ -95,6 +97,13 @@ def evaluate_on(recorder: Recorder, seeds: np.ndarray) -> Evaluation:
         if scenario.name and (met := episodes["scenario"] == index).any()
     }
     return Evaluation(task, behaviour, score_of(task, episodes), seeds, episodes, scenarios, usage)
+
+
+def _count_rules(usage: Usage, recording: Recording) -> None:
+    ends = recording.ends
+    for rule, paid in recording.paid.items():
+        usage.rewards[rule] = usage.rewards.get(rule, 0.0) + float(paid[ends].sum())
+        usage.fired[rule] += int((recording.fired[rule][ends] > 0).sum())
 
 
 def _count(usage: Usage, behaviour: Behaviour, recording: Recording) -> None:
@@ -106,9 +115,6 @@ def _count(usage: Usage, behaviour: Behaviour, recording: Recording) -> None:
             usage.states[name, state.name] += count
     for action, ran in recording.actions.items():
         usage.actions[action] += int(ran[decisions].sum())
-    for rule, paid in recording.paid.items():
-        usage.rewards[rule] = usage.rewards.get(rule, 0.0) + float(paid[ends].sum())
-        usage.fired[rule] += int((recording.fired[rule][ends] > 0).sum())
     usage.never_taken = [
         (m, n) for m, n in usage.never_taken if not recording.taken[m][n][ends].any()
     ]

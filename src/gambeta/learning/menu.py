@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gambeta.behaviour.roles import ROLE
 from gambeta.jit import FLOATS, INTEGERS, RANDOM_STATE, address_of
 from gambeta.language.tree import Name
 from gambeta.learning.arena import Arena, lined_up
-from gambeta.learning.options import menu_of
+from gambeta.learning.options import menu_for
 from gambeta.learning.rollout import Chooser
 from gambeta.learning.values import kernel
 from gambeta.task.model import Task
-from gambeta.task.simulation import Simulation
+from gambeta.task.simulation import Simulation, decisions
 
 Readings = dict[str, np.ndarray]
 """Each sensor's reading on some ticks."""
@@ -34,14 +35,19 @@ RANDOM_PLAY = CompiledChooser(kernel.choose_any)
 
 
 class Menu:
-    """A task's options, ready for a chooser to pick from."""
+    """A task's options, ready for a chooser to pick from.
+
+    Attributes:
+        sensors: What a chooser may read. In a team of several roles, the role comes first.
+    """
 
     def __init__(self, arena: Arena, task: Task) -> None:
         self.arena, self.task = arena, task
-        self.behaviour = menu_of(task.pool)
+        self.behaviour = menu_for(task)
         self.simulation = Simulation(task, self.behaviour)
         self.players = lined_up([self.simulation.layout.assemble()])
-        self.columns = self.simulation.columns([Name(name) for name in task.pool.quantities])
+        read = dict.fromkeys(name for role in task.learning_roles for name in role.sensors)
+        self.sensors = (*[ROLE] * (len(task.learning_roles) > 1), *read)
 
     def play(self, chooser: Chooser, seeds: np.ndarray) -> np.ndarray:
         """Episodes under `chooser`."""
@@ -49,9 +55,8 @@ class Menu:
 
     def watch(self, chooser: Chooser, seeds: np.ndarray) -> tuple[np.ndarray, Readings]:
         """Episodes under `chooser`, and what was sensed in them."""
-        played = self.arena.play(self.simulation, self.players, seeds, chooser, self.columns)
-        return played.episodes[0], self.readings(played.ticks)
-
-    def readings(self, ticks: np.ndarray) -> Readings:
-        """Recorded `columns`, by sensor."""
-        return dict(zip(self.behaviour.quantities, ticks.T, strict=True))
+        simulation, names = self.simulation, list(self.behaviour.quantities)
+        columns = simulation.watching([*map(Name, names)], simulation.learners)
+        episodes, ticks = self.arena.play(simulation, self.players, seeds, chooser, columns)
+        rows = decisions(ticks, len(simulation.learners))
+        return episodes[0], dict(zip(names, rows.T, strict=True))

@@ -14,13 +14,14 @@ import numpy as np
 
 from gambeta.behaviour.model import MAIN, Machine
 from gambeta.behaviour.plan import control
+from gambeta.behaviour.plan import mask as mask_flag
 from gambeta.behaviour.runtime import Runtime
 from gambeta.behaviour.size import sensors_read
 from gambeta.errors import GambetaError
+from gambeta.language.tree import Name
 from gambeta.learning.menu import Menu, Readings
 from gambeta.learning.rollout import DIRECT, GAVE_UP, play
 from gambeta.task.engines import Engines
-from gambeta.task.wiring import choice
 from gambeta.worlds.tracebacks import users_traceback
 
 _CHOOSER = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.POINTER(ctypes.c_double)] * 6)
@@ -38,9 +39,9 @@ class OutsideTeacher:
         self._controls = task.world.controls
         self._lows, self._highs = np.transpose([quantity.bounds for quantity in self._controls])
         self._whole = np.array([quantity.type != "number" for quantity in self._controls])
-        self._choices = [choice(index) for index in range(task.world.choices)]
+        self._choices = [mask_flag(index) for index in range(task.world.choices)]
         self._names = [*menu.behaviour.quantities, *(flag.name for flag in self._choices)]
-        self._columns = np.concatenate([menu.columns, menu.simulation.columns(self._choices)])
+        self._columns = menu.simulation.columns([*map(Name, self._names)])
         self._control_slots = menu.simulation.columns([control(c.name) for c in self._controls])
         self._callback = _CHOOSER(self._choose)
         self._error: BaseException | None = None

@@ -1,7 +1,8 @@
 """Playing a behaviour while keeping what happened on every tick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from gambeta.language.tree import Name
 from gambeta.learning.arena import Arena, lined_up
 from gambeta.task import wiring
 from gambeta.task.model import Task
-from gambeta.task.simulation import Simulation
+from gambeta.task.simulation import Seat, Simulation
 
 ROWS_AT_ONCE = 40_000
 
@@ -23,6 +24,7 @@ class Recording:
     episode's end, in which only the sensors, facts and rules' totals are new.
 
     Attributes:
+        seat: Whose sensors, controls and states these are. Guards are watched only for learners.
         episodes: Of type `rollout.EPISODE`.
         sensors: The behaviour's inputs, as it got them, and its derived sensors.
         controls: As the behaviour set them.
@@ -34,8 +36,10 @@ class Recording:
         taken: Likewise, whether it has been followed yet in the episode.
         paid, fired: Per rule, its reward so far and the steps on which it has held.
         total: The return so far.
+        present: Whether this seat played, rather than another of its pool.
     """
 
+    seat: Seat
     seeds: np.ndarray
     episodes: np.ndarray
     sensors: dict[str, np.ndarray]
@@ -50,6 +54,7 @@ class Recording:
     paid: dict[str, np.ndarray]
     fired: dict[str, np.ndarray]
     total: np.ndarray
+    present: np.ndarray
 
     @property
     def ends(self) -> np.ndarray:
@@ -65,61 +70,87 @@ class Recording:
 
 
 class Recorder:
-    """Records one behaviour in one task."""
+    """Records one behaviour in one task.
+
+    Attributes:
+        seats: Everyone who may play. The first are the `learners`, which the behaviour plays.
+    """
 
     def __init__(self, arena: Arena, task: Task, behaviour: Behaviour) -> None:
         self.arena, self.task, self.behaviour = arena, task, behaviour
         self._simulation = Simulation(task, behaviour, probes=True)
+        self.seats, self.learners = self._simulation.seats, self._simulation.learners
         self._players = lined_up([self._simulation.layout.assemble()])
 
-    def batches(self, seeds: np.ndarray) -> Iterator[Recording]:
-        """Recordings without the facts, each short enough to hold in memory."""
-        first, count = 0, 16
+    def batches(self, seeds: np.ndarray) -> Iterator[list[Recording]]:
+        """The learners' recordings without the facts, each short enough to hold in memory."""
+        rows = ROWS_AT_ONCE // len(self.learners)
+        first, count = 0, int(np.clip(rows // (self.task.steps or rows), 2, 16))
         while first < len(seeds):
-            recording = self.record(seeds[first : first + count], facts=False)
-            yield recording
+            recordings = self.record_seats(seeds[first : first + count], self.learners, facts=False)
+            yield recordings
             first += count
-            count = max(2, min(8 * count, count * ROWS_AT_ONCE // len(recording.total)))
+            count = max(2, min(8 * count, count * rows // len(recordings[0].total)))
 
     def record(self, seeds: np.ndarray, facts: bool = True) -> Recording:
-        """The episodes with these seeds."""
-        task, behaviour, plan = self.task, self.behaviour, self._simulation.layout.plan
-        counts = {name: len(guards(machine)) for name, machine in behaviour.machines.items()}
-        tables: dict[str, dict[str, Name]] = {
+        """The episodes with these seeds, as the first learner met them."""
+        return self.record_seats(seeds, self.learners[:1], facts)[0]
+
+    def record_seats(
+        self, seeds: np.ndarray, seats: Sequence[Seat], facts: bool = True
+    ) -> list[Recording]:
+        """The same episodes, as each of these seats met them."""
+        wanted = [self._variables(seat, facts) for seat in seats]
+        listed = [[v for table in tables.values() for v in table.values()] for tables in wanted]
+        columns = np.hstack([*map(self._simulation.columns, listed, seats)])
+        episodes, ticks = self.arena.play(self._simulation, self._players, seeds, columns=columns)
+        values = iter(ticks.T)
+        return [
+            _recording(
+                seat,
+                seeds,
+                episodes[0],
+                {k: {n: next(values) for n in t} for k, t in tables.items()},
+            )
+            for seat, tables in zip(seats, wanted, strict=True)
+        ]
+
+    def _variables(self, seat: Seat, facts: bool) -> dict[str, dict[Any, Name]]:
+        world, rules, behaviour = self.task.world, self.task.rules, seat.layout.behaviour
+        tests = [(name, n) for name, m in behaviour.machines.items() for n in range(len(guards(m)))]
+        return {
+            "single": {"total": wiring.RETURN, "present": Name("@one")},
             "sensors": {name: Name(name) for name in behaviour.quantities},
-            "facts": {q.name: wiring.reading(q.name) for q in task.world.facts if facts},
+            "facts": {q.name: wiring.reading(q.name, seat.agent) for q in world.facts if facts},
             "controls": {q.name: control(q.name) for q in behaviour.controls},
-            "applied": {q.name: wiring.applied(q.name) for q in task.world.controls if facts},
-            "choices": {str(n): wiring.choice(n) for n in range(task.world.choices)},
+            "applied": {
+                q.name: wiring.applied(q.name, seat.agent) for q in world.controls if facts
+            },
+            "choices": {str(n): wiring.choice(n, seat.agent) for n in range(world.choices)},
             "states": {name: local(name, "@state") for name in behaviour.machines},
-            "allowed": plan.allowed,
-            "paid": {rule.name: wiring.paid(rule) for rule in task.rules},
-            "fired": {rule.name: wiring.fired(rule) for rule in task.rules},
+            "allowed": dict(seat.layout.plan.allowed),
+            "paid": {rule.name: wiring.paid(rule) for rule in rules},
+            "fired": {rule.name: wiring.fired(rule) for rule in rules},
+            "holds": {test: probe(*test) for test in tests},
+            "taken": {test: taken(*test) for test in tests},
         }
-        marks = {
-            kind: {name: [mark(name, n) for n in range(count)] for name, count in counts.items()}
-            for kind, mark in (("holds", probe), ("taken", taken))
-        }
-        variables = [wiring.RETURN, *(v for table in tables.values() for v in table.values())]
-        variables += [v for table in marks.values() for listed in table.values() for v in listed]
-        columns = self._simulation.columns(variables)
-        played = self.arena.play(self._simulation, self._players, seeds, columns=columns)
-        values = dict(zip(variables, played.ticks.T, strict=True))
-        named = {kind: {n: values[v] for n, v in table.items()} for kind, table in tables.items()}
-        named["states"] = _while_running(behaviour, named["states"])
-        named["actions"] = _actions_run(plan, named["states"], named.pop("allowed"))
-        holds, followed = (
-            {name: [values[variable] != 0 for variable in listed] for name, listed in table.items()}
-            for table in marks.values()
-        )
-        return Recording(
-            seeds,
-            played.episodes[0],
-            holds=holds,
-            taken=followed,
-            total=values[wiring.RETURN],
-            **named,
-        )
+
+
+def _recording(
+    seat: Seat, seeds: np.ndarray, episodes: np.ndarray, tables: dict[str, Any]
+) -> Recording:
+    behaviour = seat.layout.behaviour
+    tables["states"] = _while_running(behaviour, tables["states"])
+    tables["actions"] = _actions_run(seat.layout.plan, tables["states"], tables.pop("allowed"))
+    for kind in ("holds", "taken"):
+        by_machine: dict[str, list[np.ndarray]] = {name: [] for name in behaviour.machines}
+        for (machine, _), column in tables[kind].items():
+            by_machine[machine].append(column != 0)
+        tables[kind] = by_machine
+    single = tables.pop("single")
+    return Recording(
+        seat, seeds, episodes, total=single["total"], present=single["present"] != 0, **tables
+    )
 
 
 def _while_running(behaviour: Behaviour, states: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gambeta.behaviour.kernel import FIRST_MACHINE, SLOTS, STATE, UNCHOSEN
+from gambeta.behaviour.kernel import UNCHOSEN
 from gambeta.jit import Pointer, call, compiled, kernel, pointer
 from gambeta.task.engines import Blueprint, Engines
 from gambeta.task.episode import (
@@ -19,6 +19,7 @@ from gambeta.task.episode import (
     begin_episode,
     decide,
     must_choose,
+    slots_of,
 )
 from gambeta.worlds.contract import FAILED, RUNNING
 
@@ -82,7 +83,7 @@ def play(
     stop: np.ndarray = _GOING_ON,
 ) -> Played:
     """Play a span of the episodes that pair each player in turn with every seed."""
-    rig = engines.rig(blueprint)._replace(limit=blueprint.limit)
+    rig = engines.rig(blueprint)
     first, last = span
     episodes = np.zeros((last - first, EPISODE.itemsize // 8))
     slots = np.zeros(rig.size + ROOM)
@@ -161,16 +162,16 @@ def _play(
         numbers = pointer(all_numbers, starts[player, 1])
         status = begin_episode(rig, code, numbers, slots, random, seed)
         while status == RUNNING:
-            chosen = UNCHOSEN
-            if chooser and must_choose(rig, code, slots):
-                model = (pointer(shape, 0), pointer(weights, 0), pointer(slots, rig.size))
-                chosen = call(chooser, (code, slots, *model, pointer(random, 1)))
-            elif slots[rig.waiting] != 0.0 and slots[rig.episode + STEPS] > 0.0:
-                chosen = int(slots[code[code[FIRST_MACHINE] + SLOTS] + STATE])
-            if chosen == GAVE_UP:
-                return index, row, True
-            if chosen != DIRECT:
-                decide(rig, code, numbers, slots, chosen)
+            for seat in range(len(rig.cast.seats)):
+                chosen = UNCHOSEN
+                if chooser and must_choose(rig, code, slots, seat):
+                    model = (pointer(shape, 0), pointer(weights, 0), pointer(slots, rig.size))
+                    own = slots_of(rig, slots, seat)
+                    chosen = call(chooser, (code, own, *model, pointer(random, 1)))
+                if chosen == GAVE_UP:
+                    return index, row, True
+                if chosen != DIRECT:
+                    decide(rig, code, numbers, slots, seat, chosen)
             row = _record(slots, columns, ticks, row)
             status = advance(rig, slots, random)
         if status == FAILED:

@@ -19,18 +19,20 @@ from gambeta.learning.effort import default_budget
 from gambeta.learning.evaluate import episodes_of, evaluate_on
 from gambeta.learning.horizon import ready_to_score
 from gambeta.learning.menu import RANDOM_PLAY, Menu
+from gambeta.learning.options import menu_of
 from gambeta.learning.recording import Recorder
 from gambeta.learning.result import Alternative, Result, Stage
 from gambeta.learning.score import difference_of, score_of
 from gambeta.learning.search.contest import Contest
 from gambeta.learning.search.finish import finished
 from gambeta.learning.search.shrink import Shrinker
-from gambeta.learning.search.space import Candidate, Space
+from gambeta.learning.search.space import Candidate, space_of
 from gambeta.learning.search.starts import one_state
 from gambeta.learning.search.trials import Trials, lead
 from gambeta.learning.search.yardstick import measured
 from gambeta.learning.values.learner import Values
 from gambeta.task.model import Task
+from gambeta.task.pool import with_only
 
 SIMPLIFYING = 0.1
 TEACHING = {"auto": 0.04, "q": 0.8}
@@ -65,7 +67,7 @@ class Session:
         self._teacher: Teacher | None = None
         self._risky: dict[int, float] = {}
         self.menu = Menu(arena, task)
-        self._space = Space(task, start)
+        self._space = space_of(task, start)
         self._restructure = restructure and self._space.may_restructure
         self._best = self._space.start or self._first_within_cap()
 
@@ -90,17 +92,24 @@ class Session:
         else:
             others, flawless = self._search(teaching=method == "auto" and not self._start)
         self._progress("simplifying", max(self._spent(), 1 - SIMPLIFYING))
-        began, trials = time.monotonic(), self._trials()
+        began, before = time.monotonic(), len(self._allowances)
         share = min(SIMPLIFYING, self._spent()) if flawless else SIMPLIFYING
-        shrinker = Shrinker(trials, share, repair=method != "q", flawless=flawless)
-        chosen, sizes = shrinker.shrink(self._best, others, self._restructure)
-        self._best = chosen
-        behaviour = finished(chosen)
-        if self._space.start and self._space.given and not self._beats_start(trials, chosen):
+        team = self._space.team
+        for space in team:
+            trials = self._trials()
+            shrinker = Shrinker(trials, share / len(team), method != "q", flawless)
+            rivals = others if len(team) == 1 else []
+            self._best, sizes = shrinker.shrink(
+                self._best.in_space(space), rivals, self._restructure
+            )
+        behaviour = finished(self._best)
+        if self._space.given and not self._beats_start(trials, self._best):
             behaviour = self._space.given
-        self._stages["simplify"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
+        steps = sum(allowance.steps for allowance in self._allowances[before:])
+        self._stages["simplify"] = Stage(steps, time.monotonic() - began, [])
         self._progress("scoring", 1.0)
-        return self._scored(behaviour, [finished(c) for c in sizes if c is not chosen])
+        smaller = [finished(c) for c in sizes if c is not self._best and len(team) == 1]
+        return self._scored(behaviour, smaller)
 
     def _stream(self) -> tuple[int, int]:
         return self._seed, next(self._streams)
@@ -124,21 +133,21 @@ class Session:
         )
 
     def _first_within_cap(self) -> Candidate:
-        cap = self._task.learning.max_conditions
-        states = self.menu.behaviour.main.states
-        smallest = min(
-            (one_state(self._space, s.calls) for s in states), key=lambda c: c.conditions
-        )
-        if smallest.conditions > cap:
-            raise GambetaError(
-                f"max_conditions is {cap}, but the simplest action has {smallest.conditions}. "
-                "Raise it."
-            )
-        return smallest
+        cap, first = self._task.learning.max_conditions, self._space.blank
+        for space in self._space.team:
+            states = menu_of(with_only(self._task.pool, space.role.actions)).main.states
+            simple = (one_state(first.in_space(space), state.calls) for state in states)
+            first = min(simple, key=lambda candidate: candidate.conditions)
+            if first.conditions > cap:
+                raise GambetaError(
+                    f"max_conditions is {cap}, but the simplest action has {first.conditions}. "
+                    "Raise it."
+                )
+        return first
 
     def _search(self, teaching: bool) -> tuple[list[Candidate], bool]:
         began = time.monotonic()
-        cap = max(self._task.learning.max_conditions, self._best.conditions)
+        cap = max(self._task.learning.max_conditions, *(c.conditions for c in self._best.roles()))
         contest = Contest(self._trials, self._spent, self._best, cap if self._restructure else None)
         self._contest = contest
         tools = self._trials(), self._allowance(), self._stream()
@@ -169,7 +178,7 @@ class Session:
             self._teacher = values
         began = time.monotonic()
         episodes = int(np.clip(share * self._yardstick.affordable, 3, 200))
-        found = distilled(self.menu, self._teacher, trials, episodes)
+        found = distilled(self.menu, self._teacher, trials, episodes, self._best)
         self._stages["distil"] = Stage(trials.allowance.steps, time.monotonic() - began, [])
         return found
 
@@ -183,7 +192,7 @@ class Session:
         margin, error = lead(*worth)
         if broken[0] != broken[1]:
             return bool(broken[0] < broken[1])
-        return bool(margin > 2 * error or (margin == error == 0 and candidate.size < start.size))
+        return bool(margin > 2 * error or (margin == error == 0 and candidate.bulk < start.bulk))
 
     def _scored(self, behaviour: Behaviour, smaller: list[Behaviour]) -> Result:
         arena, steps = self._arena, sum(allowance.steps for allowance in self._allowances)

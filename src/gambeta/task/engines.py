@@ -10,7 +10,7 @@ import numpy as np
 from gambeta.behaviour.kernel import FAULT
 from gambeta.errors import WorldError
 from gambeta.language.native import NativeCode
-from gambeta.task.episode import SCENARIO, STEPS, Rig
+from gambeta.task.episode import SCENARIO, STEPS, Cast, Rig
 from gambeta.worlds.contract import World
 
 
@@ -19,10 +19,10 @@ class Blueprint(NamedTuple):
 
     key: int
     programs: bytes
+    cast: Cast
     limit: int
     episode: int
     readings: int
-    waiting: int
     controls: int
     state: int
 
@@ -38,18 +38,18 @@ class Engines:
         for row, world in zip(self._data, worlds, strict=True):
             row[: world.data.size] = world.data.ravel()
         self._shares = np.cumsum(weights) / np.sum(weights)
-        self._compiled: dict[int, tuple[NativeCode, Rig]] = {}
+        self._state_size = max(world.state_size for world in worlds)
+        self._compiled: dict[int, NativeCode] = {}
         self._compiling = threading.Lock()
 
     def rig(self, blueprint: Blueprint) -> Rig:
         """The simulation, compiled on first use."""
         with self._compiling:
             if blueprint.key not in self._compiled:
-                native = NativeCode(*pickle.loads(blueprint.programs))
-                size = blueprint.state + max(world.state_size for world in self.worlds)
-                arrays = (native.addresses, self._addresses, self._data, self._shares)
-                self._compiled[blueprint.key] = native, Rig(*arrays, *blueprint[2:], size)
-            return self._compiled[blueprint.key][1]
+                self._compiled[blueprint.key] = NativeCode(*pickle.loads(blueprint.programs))
+        arrays = self._compiled[blueprint.key].addresses, self._addresses, self._data, self._shares
+        size = blueprint.state + self._state_size
+        return Rig._make((*arrays, *blueprint[2:], size))
 
     def failure(self, blueprint: Blueprint, slots: np.ndarray, seed: int) -> BaseException:
         """Why an episode with these slots failed."""
@@ -58,7 +58,7 @@ class Engines:
         where = f"at step {slots[blueprint.episode + STEPS]:.0f} of episode {seed}"
         if not slots[FAULT]:
             return WorldError(f"the world reported a failure {where}.")
-        origin = self._compiled[blueprint.key][0].origin(slots[FAULT])
+        origin = self._compiled[blueprint.key].origin(slots[FAULT])
         return WorldError(
             f"{origin} divided by zero, or was NaN or infinite, {where}. "
             "Guard it, as in 'a / b if b != 0 else 0'."

@@ -18,7 +18,8 @@ TIMEOUT = Quantity("timeout", type="boolean", about="this is the last step that 
 class Rule(NamedTuple):
     """After every step on which `when` holds, `reward` is paid and the episode `ends` or goes on.
 
-    If the rule is a `never` rule, that step is a violation.
+    If the rule is a `never` rule, that step is a violation. It is judged for each of `agents`, and
+    pays the team once or each such player its own.
     """
 
     name: str
@@ -26,6 +27,23 @@ class Rule(NamedTuple):
     reward: Expression
     ends: Literal["success", "failure"] | None = None
     never: bool = False
+    agents: tuple[int, ...] = (0,)
+    to: Literal["team", "player"] = "team"
+
+
+class Role(NamedTuple):
+    """Some of the world's agents, and what plays them.
+
+    Attributes:
+        behaviours: An episode draws one, and None is an earlier self. Without any, the role learns.
+        actions, sensors: What its learned states may run, and its learned conditions read.
+    """
+
+    name: str
+    agents: tuple[int, ...]
+    behaviours: tuple[Behaviour | None, ...]
+    actions: tuple[str, ...]
+    sensors: tuple[str, ...]
 
 
 class Scenario(NamedTuple):
@@ -48,6 +66,7 @@ class Task:
             state for each action that a learned state may run.
         usable: The sensors that learned conditions may read.
         definitions: The derived sensors and facts, each after those that it reads.
+        roles: Of both sides, those that learn first.
         baseline: A scripted behaviour to compare with.
         steps_assumed: Whether `steps` is a guess, made because nothing set a limit.
     """
@@ -63,6 +82,7 @@ class Task:
     usable: tuple[str, ...]
     definitions: Mapping[str, Derived]
     rules: tuple[Rule, ...]
+    roles: tuple[Role, ...]
     learning: Learning
     baseline: Behaviour | None = None
     steps_assumed: bool = False
@@ -71,6 +91,11 @@ class Task:
     def world(self) -> World:
         """The first scenario's world. The others have the same sensors and controls."""
         return self.scenarios[0].world
+
+    @property
+    def learning_roles(self) -> tuple[Role, ...]:
+        """The roles that a learned or evaluated behaviour plays."""
+        return tuple(role for role in self.roles if not role.behaviours)
 
     @property
     def has_success(self) -> bool:

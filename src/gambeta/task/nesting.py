@@ -50,6 +50,8 @@ def with_nested(
         taken: The names of the task's own actions.
     """
     check_label(name)
+    if nested.roles:
+        raise GambetaError(f"this is a team. Name one role, as in FILE#{nested.roles[0]}.")
     nested = without_unused(replace(nested, locked=()))
     controls = {control.name: control for control in pool.controls}
     _check_fits(nested, scope.quantities, controls)

@@ -5,7 +5,7 @@ then differ in those numbers while the action is compiled once.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -74,6 +74,12 @@ def with_actions(
                     "different groups. Groups run at once, so give each its own controls."
                 )
     return pool
+
+
+def with_only(pool: Behaviour, actions: Sequence[str]) -> Behaviour:
+    """The pool of a role that may run only these actions."""
+    states = tuple(state for state in pool.main.states if state.name in actions)
+    return replace(pool, machines={**pool.machines, MAIN: Machine(MAIN, states, states[0].name)})
 
 
 def groups_of(pool: Behaviour) -> dict[str, list[str]]:

@@ -15,16 +15,17 @@ from gambeta.behaviour.parts import (
     read_derived,
     read_quantities,
 )
-from gambeta.behaviour.read import read_behaviour
 from gambeta.behaviour.size import derived_read, expressions_run
 from gambeta.errors import GambetaError, located, unknown
 from gambeta.files import FORMAT, Settings, check_length, parse_toml, validated
 from gambeta.language.check import Scope, check, check_condition
 from gambeta.language.parse import parse
 from gambeta.language.tree import TRUE, Name, Number, names
+from gambeta.task import including
 from gambeta.task import source as sources
-from gambeta.task.model import STEP, TIME, TIMEOUT, Rule, Task
+from gambeta.task.model import STEP, TIME, TIMEOUT, Role, Rule, Task
 from gambeta.task.pool import default_actions, with_actions
+from gambeta.task.roles import SELF, Names, agents_of, read_roles
 from gambeta.task.settings import Learning
 from gambeta.task.world_table import WorldTable, delay_in_ticks, read_scenarios
 from gambeta.worlds.contract import World
@@ -41,6 +42,8 @@ class RuleTable(Settings):
     never: Source = None
     reward: Source = None
     ends: Literal["success", "failure"] | None = None
+    to: Literal["team", "player"] = "team"
+    roles: Names | None = Field(None, min_length=1)
 
 
 class TaskFile(Settings):
@@ -52,18 +55,13 @@ class TaskFile(Settings):
     baseline: str | None = None
     world: WorldTable
     scenarios: dict[str, dict[str, Any]] = {}
+    roles: dict[str, Any] = {}
+    opponents: dict[str, Any] = {}
     sensors: dict[str, Any] = {}
     facts: dict[str, Any] = {}
     actions: dict[str, Any] = {}
     rules: list[RuleTable] = Field([], max_length=MAX_ENTRIES)
     learning: Learning = Field(default_factory=Learning)
-
-
-def load_behaviour(behaviour: str | Path) -> Behaviour:
-    """The behaviour in a file or a run's folder, or `scripted:TASK`."""
-    source = sources.behaviour_source(behaviour)
-    with located(source.place):
-        return read_behaviour(source.text, source.name)
 
 
 def load_task(
@@ -91,14 +89,23 @@ def _read(source: sources.Source, environment: Any) -> Task:
         check_label(name)
     included: dict[tuple[str, ...], Any] = {} if file.name else {("name",): name}
 
-    def include(key: tuple[str, ...], reference: str) -> Behaviour:
-        found = sources.behaviour_source(reference, source.folder)
-        if "\n" not in reference and not reference.startswith(sources.SCRIPTED):
-            included[key] = found.text
-            check_length("".join(included.values()))
-        with located(found.place):
-            # Not its file's name, which the task's own text does not keep.
-            return read_behaviour(found.text, key[-1])
+    def include(key: tuple[str, ...], references: str | list[str]) -> Any:
+        """The behaviours at a key, whose files' texts take their place in the task's own."""
+        listed = [references] if isinstance(references, str) else references
+        # Not its file's name, which the task's own text does not keep.
+        found = [
+            (None, one) if one == SELF and key[0] == "opponents"
+            else including.included(one, source.folder, key[-1])
+            for one in listed
+        ]  # fmt: skip
+        texts = [
+            one if one.startswith(sources.SCRIPTED) else text
+            for one, (_, text) in zip(listed, found, strict=True)
+        ]
+        if texts != listed:
+            included[key] = texts[0] if len(texts) == 1 else texts
+            check_length(str(included))
+        return found[0][0] if isinstance(references, str) else [pair[0] for pair in found]
 
     listed = dict(file.sensors)
     used = listed.pop(next((key for key in listed if key.lower() == "use"), "use"), None)
@@ -127,11 +134,12 @@ def _read(source: sources.Source, environment: Any) -> Task:
         lambda action, reference: include(("actions", action, "behaviour"), reference),
     )
 
+    roles = read_roles(file.roles, file.opponents, world, pool, usable, include)
     known = (TIME, STEP, TIMEOUT, *world.controls, *world.facts)
     truth = Scope({**{quantity.name: quantity for quantity in known}, **scope.quantities})
     facts = read_derived(read_quantities(file.facts, "facts"), truth, "facts")
     truth = Scope({**truth.quantities, **{name: fact.quantity for name, fact in facts.items()}})
-    rules = [_rule(table, number, truth) for number, table in enumerate(file.rules, 1)]
+    rules = [_rule(table, n, truth, roles, world) for n, table in enumerate(file.rules, 1)]
     written = [rule.reward for rule in rules]
     written += [facts[fact].value for fact in derived_read(facts, written)]
     with located("baseline"):
@@ -141,7 +149,8 @@ def _read(source: sources.Source, environment: Any) -> Task:
         and any(fact.name == OWN_REWARD.name for fact in world.facts)
         and not any(OWN_REWARD.name in names(expression) for expression in written)
     ):
-        rules.insert(0, Rule("the world's own reward", TRUE, OWN_REWARD))
+        everyone = agents_of(roles, None, world)
+        rules.insert(0, Rule("the world's own reward", TRUE, OWN_REWARD, agents=everyone))
     _check_rules(rules)
     if file.world.actuation_delay and world.choices:
         raise GambetaError(
@@ -162,6 +171,7 @@ def _read(source: sources.Source, environment: Any) -> Task:
         usable=usable,
         definitions=derived | facts,
         rules=tuple(rules),
+        roles=roles,
         learning=file.learning,
         baseline=baseline,
     )
@@ -188,7 +198,9 @@ def _with_needed_inputs(pool: Behaviour, usable: tuple[str, ...]) -> Behaviour:
     return replace(pool, sensors=sensors)
 
 
-def _rule(table: RuleTable, number: int, scope: Scope) -> Rule:
+def _rule(
+    table: RuleTable, number: int, scope: Scope, roles: tuple[Role, ...], world: World
+) -> Rule:
     name = table.name or f"rule {number}"
     with located(f"rules.{name}" if table.name else f"rules[{number}]"):
         check_label(name)
@@ -201,7 +213,9 @@ def _rule(table: RuleTable, number: int, scope: Scope) -> Rule:
             when = TRUE if condition is None else check_condition(parse(condition), scope)
         with located("reward"):
             reward = Number(0.0) if table.reward is None else check(parse(table.reward), scope)
-    return Rule(name, when, reward, table.ends, never=table.never is not None)
+        with located("roles"):
+            agents = agents_of(roles, table.roles, world)
+    return Rule(name, when, reward, table.ends, table.never is not None, agents, table.to)
 
 
 def _check_rules(rules: list[Rule]) -> None:

@@ -41,6 +41,8 @@ class Learning(Settings):
     """γ: what a reward one step later is worth. Scores are never discounted."""
     trace_decay: float = Field(0.9, ge=0, le=1)
     """λ: 0 learns from one step, and 1 from whole episodes."""
+    skill_ticks: int = Field(10, ge=1, le=1_000_000)
+    """How long a value learner keeps to an action that is a whole behaviour, unless it ends."""
     exploration: Literal["epsilon", "boltzmann"] = "epsilon"
     """ε-greedy choices, or choices in proportion to exp(value / temperature)."""
     epsilon: float = Field(0.1, ge=0, le=1)

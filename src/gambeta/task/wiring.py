@@ -1,4 +1,4 @@
-"""The assignments that join a behaviour to a task: sensing, actuating and judging."""
+"""The assignments that join a behaviour to a task's world, and the variables that all share."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,13 +7,15 @@ from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.behaviour.parts import check_alike
 from gambeta.behaviour.plan import control, fitted_to, mask
 from gambeta.behaviour.read import controls_driven
-from gambeta.behaviour.size import derived_read, sensors_read
+from gambeta.behaviour.roles import ROLE
+from gambeta.behaviour.size import sensors_read
 from gambeta.errors import GambetaError, unknown
-from gambeta.language.lower import ELAPSED, STARTED, Assign, Lowering, Program
-from gambeta.language.tree import TRUE, Expression, Name, Number, apply, names, rename
+from gambeta.language.lower import ELAPSED, STARTED, Assign, Program
+from gambeta.language.tree import Expression, Name, Number, apply
 from gambeta.quantity import Quantity
-from gambeta.task.model import STEP, TIME, TIMEOUT, Rule, Task
+from gambeta.task.model import Rule, Task
 from gambeta.task.read import FACT
+from gambeta.worlds.contract import World
 
 EPISODE = tuple(
     Name(f"@episode.{name}")
@@ -26,26 +28,43 @@ EPISODE = tuple(
         "timeout",
         "steady",
         "scenario",
+        "draw",
     )
 )
 """In the order of the constants in `episode`."""
-_REWARD, RETURN, _OUTCOME, _VIOLATED, _STEPS, _TIMEOUT, _STEADY, _ = EPISODE
+_, RETURN, _, _, _STEPS = EPISODE[:5]
 _ZERO = Number(0.0)
 
 
-def reading(name: str) -> Name:
+def reading(name: str, agent: int = 0) -> Name:
     """The variable in which the world leaves a sensor or fact."""
-    return Name(f"@world.{name}")
+    return Name(f"@world{agent}.{name}")
 
 
-def choice(index: int) -> Name:
+def choice(index: int, agent: int = 0) -> Name:
     """The variable in which the world says whether a choice is allowed."""
-    return Name(f"@choice.{index}")
+    return Name(f"@choice{agent}.{index}")
 
 
-def applied(name: str) -> Name:
+def waiting(agent: int = 0) -> Name:
+    """The variable in which the world says that an agent has no decision to make."""
+    return Name(f"@waiting{agent}")
+
+
+def block(world: World, agent: int) -> list[Name]:
+    """An agent's readings, in the world's order."""
+    readings = [reading(quantity.name, agent) for quantity in (*world.sensors, *world.facts)]
+    return [*readings, *(choice(index, agent) for index in range(world.choices)), waiting(agent)]
+
+
+def applied(name: str, agent: int = 0) -> Name:
     """The variable from which the world takes a control."""
-    return Name(f"@applied.{name}")
+    return Name(f"@applied{agent}.{name}")
+
+
+def earned(agent: int) -> Name:
+    """The variable that holds an agent's reward for the last step: the team's and its own."""
+    return Name(f"@earned{agent}")
 
 
 def paid(rule: Rule) -> Name:
@@ -58,25 +77,29 @@ def fired(rule: Rule) -> Name:
     return Name(f"@fired.{rule.name}")
 
 
-def perceiving(task: Task, behaviour: Behaviour) -> Program:
+def perceiving(task: Task, behaviour: Behaviour, agent: int, role: str) -> Program:
     """Copy the world's sensors, checked and delayed, to the behaviour's."""
     world = task.world
-    program: Program = []
+    program = [Assign(ELAPSED, Number(world.tick or 1.0))]
     read = sensors_read(behaviour)
     for sensor, source in paired(behaviour.sensors, world.sensors):
-        if source is None and sensor.name in read:
+        if source is None and sensor.name == ROLE and sensor.type == "enum":
+            if role not in sensor.values and ROLE in read:
+                raise unknown(ROLE, role, sensor.values)
+            program.append(Assign(Name(ROLE), Number(float((*sensor.values, role).index(role)))))
+        elif source is None and sensor.name in read:
             raise _missing_sensor(task, sensor.name)
         if source is not None:
             check_alike(sensor, source)
             origin = f"the sensor '{source.name}'"
-            value: Expression = reading(source.name)
+            value: Expression = reading(source.name, agent)
             if sensor.type == "boolean" and source.type != "boolean":
                 value = apply("!=", value, _ZERO)
             program += _delayed(Name(sensor.name), value, task.sensor_delay, None, origin)
-    return program + [Assign(mask(index), choice(index)) for index in range(world.choices)]
+    return program + [Assign(mask(n), choice(n, agent)) for n in range(world.choices)]
 
 
-def actuating(task: Task, behaviour: Behaviour) -> Program:
+def actuating(task: Task, behaviour: Behaviour, agent: int) -> Program:
     """Copy the behaviour's controls, clipped and delayed, to the world's."""
     world = task.world
     sources = {}
@@ -94,64 +117,9 @@ def actuating(task: Task, behaviour: Behaviour) -> Program:
             value = control(source.name)
             if (source.type, source.bounds) != (target.type, target.bounds):
                 value = fitted_to(value, target)
-        program += _delayed(applied(target.name), value, task.actuation_delay, target.rest, "")
+        sent = applied(target.name, agent)
+        program += _delayed(sent, value, task.actuation_delay, target.rest, "")
     return program
-
-
-def judging(task: Task) -> tuple[Program, Program]:
-    """The programs that run after a reset and after each step."""
-    world = task.world
-    variables = {TIME.name: "@episode.time", STEP.name: _STEPS.name, TIMEOUT.name: _TIMEOUT.name}
-    variables |= {q.name: applied(q.name).name for q in world.controls}
-    variables |= {q.name: reading(q.name).name for q in (*world.facts, *world.sensors)}
-    variables |= {name: f"@defined.{name}" for name in task.definitions}
-    written = [expression for rule in task.rules for expression in (rule.when, rule.reward)]
-    definitions = derived_read(task.definitions, written)
-    written += [task.definitions[name].value for name in definitions]
-    read = dict.fromkeys(name for expression in written for name in names(expression))
-
-    lowering = Lowering(steady=_STEADY, constant="@episode.constant")
-    for name in definitions:
-        value = rename(task.definitions[name].value, variables.__getitem__)
-        lowering.assign(Name(variables[name]), value, f"'{name}'")
-    paying: Program = [Assign(_REWARD, _ZERO)]
-    holds, amount = Name("@episode.holds", boolean=True), Name("@episode.amount")
-    # Failures come last, so that a step which both succeeds and fails is a failure.
-    for rule in sorted(task.rules, key=lambda rule: rule.ends == "failure"):
-        origin = f"the rule '{rule.name}'"
-        when, reward = (
-            lowering.lower(rename(expression, variables.__getitem__), origin)
-            for expression in (rule.when, rule.reward)
-        )
-        paying += [Assign(holds, when, origin), _added(fired(rule), holds)]
-        if reward != _ZERO:
-            value = reward if when == TRUE else apply("if", holds, reward, _ZERO)
-            paying += [Assign(amount, value, origin), _added(_REWARD, amount)]
-            paying.append(_added(paid(rule), amount))
-        if rule.ends:
-            outcome = Number(1.0 if rule.ends == "success" else -1.0)
-            paying.append(Assign(_OUTCOME, apply("if", holds, outcome, _OUTCOME)))
-        if rule.never:
-            paying.append(Assign(_VIOLATED, apply("or", _VIOLATED, holds)))
-    paying.append(_added(RETURN, _REWARD))
-
-    # The first look only gives functions such as change() something to compare with.
-    priming = [Assign(ELAPSED, Number(world.tick or 1.0))]
-    counters = set(lowering.counters)
-    priming += [Assign(name, value) for name, value, _ in lowering.program if name not in counters]
-    checking = [
-        Assign(reading(quantity.name), reading(quantity.name), f"the {kind} '{quantity.name}'")
-        for kind, quantities in (("sensor", world.sensors), ("fact", world.facts))
-        for quantity in quantities
-        if quantity.name in read
-    ]
-    time = Name(variables[TIME.name])
-    clock = [Assign(time, apply("later", time, ELAPSED))] if TIME.name in read else []
-    return priming, checking + clock + lowering.program + paying
-
-
-def _added(total: Name, amount: Expression) -> Assign:
-    return Assign(total, apply("+", total, amount))
 
 
 def _delayed(

@@ -48,7 +48,7 @@ def read_scenarios(
     build = _builder(table.kind, folder, environment)
     settings = table.model_extra or {}
     if not scenarios:
-        return (Scenario("", 1.0, _single_agent(build(settings))),)
+        return (Scenario("", 1.0, build(settings)),)
     if len(scenarios) > MAX_SCENARIOS:
         raise GambetaError(f"there are {len(scenarios)} scenarios; the limit is {MAX_SCENARIOS}.")
     built: list[Scenario] = []
@@ -60,11 +60,11 @@ def read_scenarios(
                 raise GambetaError(
                     f"'{shared[0]}' is the same in all scenarios. Set it in [world]."
                 )
-            world = _single_agent(build(_merged(settings, scenario.model_extra or {})))
+            world = build(_merged(settings, scenario.model_extra or {}))
             if built and _shape(world) != _shape(built[0].world):
                 raise GambetaError(
-                    f"its sensors, facts, controls or tick differ from those of '{built[0].name}'. "
-                    "Make it a task of its own."
+                    f"its sensors, facts, controls, players or tick differ from those of "
+                    f"'{built[0].name}'. Make it a task of its own."
                 )
         built.append(Scenario(name, scenario.weight, world))
     return tuple(built)
@@ -133,15 +133,10 @@ def _from_module(kind: str, settings: Mapping[str, Any]) -> World:
     return world
 
 
-def _single_agent(world: World) -> World:
-    if world.agents != 1:
-        raise GambetaError(f"the world has {world.agents} agents, and a task drives one.")
-    return world
-
-
 def _shape(world: World) -> object:
     parts = (world.sensors, world.facts, world.controls)
-    return [[(q.name, q.type) for q in part] for part in parts], world.tick, world.choices
+    kinds = [[(q.name, q.type) for q in part] for part in parts]
+    return kinds, world.tick, world.choices, world.players, world.opponents
 
 
 def _merged(base: Any, changes: Any) -> Any:

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from gambeta.learning.search.lineage import MIN_DEPTH, Lineage
-from gambeta.learning.search.parts import CLOCK, Parts
 from gambeta.learning.search.race import PRICE
 from gambeta.learning.search.space import Candidate
-from gambeta.learning.search.starts import dense, is_readable, one_state, symmetric
+from gambeta.learning.search.starts import drawn_start, is_readable
 from gambeta.learning.search.trials import Trials, lead
-from gambeta.learning.search.visits import Visits
 
 ROUNDS = ((10, 0.04), (10, 0.24), (4, 0.2), (3, 0.12), (2, 0.08))
 """Lineages, and their share of the budget."""
@@ -27,7 +25,7 @@ JUDGING = 0.1
 SHORTEST_LEG = 0.01
 KINDS = ("plain", "dense", "free", "dense", "free", "dense", "plain", "plain", "plain", "plain")
 """How lineages begin. A small budget affords only the first few."""
-SYMMETRIC, SYMMETRIC_DRAWS = (1, 4, 5), 24
+SYMMETRIC = (1, 4, 5)
 """The lineages that begin as the best of some symmetric machines instead, if the task has any."""
 
 
@@ -81,14 +79,17 @@ class Contest:
         """
         lineages, stalled = self._first_lineages(), 0.0
         donors: list[Candidate] = []
+        simulation = self.champion.space.simulation
         for number, (count, share) in enumerate(chain(ROUNDS, repeat(FINAL_ROUND))):
+            simulation.remember(self.champion.assembly)
             donors = [n.parent for n in lineages if number > 1 and is_readable(n.parent)] or donors
             lineages, share = lineages[:count], min(share, until - self._spent())
             for lineage in lineages:
                 lineage.donors = [donor for donor in donors if donor is not lineage.parent]
                 lineage.plain &= number < 2
+            carried = any(donor.machines is self.champion.machines for donor in donors)
             # Luck can lead a lineage downhill, so the champion itself is always carried on.
-            if number >= len(ROUNDS) or (number > 1 and self.champion not in donors):
+            if number >= len(ROUNDS) or (number > 1 and not carried):
                 for lineage in lineages[0 if number >= len(ROUNDS) else -1 :]:
                     lineage.continue_from(self.champion, self._depth)
             given, share = self._round(lineages, share, told, alongside if number == 0 else tuple)
@@ -111,23 +112,15 @@ class Contest:
         depth = float(np.clip(affordable / 10_000, MIN_DEPTH, 100))
         if first.space.start:
             return [Lineage(self._trials(), first, cap, depth) for _ in range(min(count, 4))]
-        seen = judge.yardstick.seen
-        features = [feature for feature in first.space.features if feature != CLOCK]
-        visits = Visits(features, seen, [""] * len(next(iter(seen.values()))))
         lineages = []
         for index, kind in enumerate(KINDS[:count]):
             trials = self._trials()
-            parts = Parts(first.space, visits, trials.random)
-            start = one_state(first.space, parts.calls())
-            if kind == "dense":
-                start = dense(parts, cap or 0, KINDS[:index].count(kind))
-            drawn = [symmetric(parts) for _ in range(SYMMETRIC_DRAWS * (index in SYMMETRIC))]
-            if fitting := [one for one in drawn if one and one.conditions <= (cap or 0)]:
-                start = fitting[trials.worth(fitting, trials.seeds(1)).argmax()]
-            start = start if start.conditions <= (cap or 0) else first
+            start, kind = drawn_start(
+                trials, first, cap or 0, KINDS[:index].count(kind), kind, index in SYMMETRIC
+            )
             lineage = Lineage(trials, start, cap, depth)
-            lineage.symmetric = bool(fitting)
-            lineage.cold, lineage.plain = kind == "dense", kind == "plain"
+            lineage.cold, lineage.plain = kind in ("dense", "symmetric"), kind == "plain"
+            lineage.symmetric = kind == "symmetric"
             lineages.append(lineage)
         return lineages
 

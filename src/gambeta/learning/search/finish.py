@@ -6,11 +6,9 @@ from itertools import count
 
 from gambeta.behaviour.assemble import constant_name
 from gambeta.behaviour.model import (
-    MAIN,
     Action,
     Behaviour,
     Call,
-    Machine,
     State,
     blocks,
     retarget,
@@ -31,7 +29,10 @@ def finished(candidate: Candidate) -> Behaviour:
     constants = {constant_name(n).name: value for n, value in enumerate(candidate.constants)}
     behaviour = replace(library, machines={machine.name: machine for machine in candidate.machines})
     behaviour = behaviour.rewritten(lambda expression: substitute(expression, constants))
-    behaviour = _with_own_actions(_with_named_states(behaviour, given))
+    learned = [space.blank.main.name for space in candidate.space.team]
+    for name in learned:
+        behaviour = _with_named_states(behaviour, name, given)
+    behaviour = _with_own_actions(behaviour, learned)
     integers = {name for name, q in behaviour.quantities.items() if q.type == "integer"}
     behaviour = behaviour.rewritten(lambda expression: tidied(expression, integers))
     rests = {control.name: Number(control.rest) for control in behaviour.controls}
@@ -65,10 +66,10 @@ def _free(name: str, taken: Collection[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def _with_named_states(behaviour: Behaviour, given: Behaviour | None) -> Behaviour:
+def _with_named_states(behaviour: Behaviour, machine: str, given: Behaviour | None) -> Behaviour:
     """States in the order that a reader meets them. The author's keep their names and order."""
-    main = behaviour.main
-    old = {s.name: [call.name for call in s.calls] for s in given.main.states} if given else {}
+    main, written = behaviour.machines[machine], given.machines[machine].states if given else ()
+    old = {state.name: [call.name for call in state.calls] for state in written}
     kept = [s for s in main.states if old.get(s.name) == [call.name for call in s.calls]]
     met = [name for block in blocks(main) for name in targets(block)] + [main.otherwise, main.start]
     fresh = sorted(
@@ -81,7 +82,8 @@ def _with_named_states(behaviour: Behaviour, given: Behaviour | None) -> Behavio
         contrast = _contrast(behaviour, state, twins[0]) if len(twins) == 1 else ""
         names[state.name] = _free((doing[state.name] or "rest") + contrast, names.values())
     states = tuple(state._replace(name=names[state.name]) for state in (*kept, *fresh))
-    return _with_main(behaviour, retarget(main._replace(states=states), names))
+    main = retarget(main._replace(states=states), names)
+    return replace(behaviour, machines={**behaviour.machines, machine: main})
 
 
 def _contrast(behaviour: Behaviour, state: State, twin: State) -> str:
@@ -109,7 +111,7 @@ def _baked(behaviour: Behaviour, call: Call, everything: bool = False) -> Action
     return action._replace(arguments=tuple(a for a in action.arguments if a[0] not in values))
 
 
-def _with_own_actions(behaviour: Behaviour) -> Behaviour:
+def _with_own_actions(behaviour: Behaviour, learned: list[str]) -> Behaviour:
     """Give each state its own copy of an action that hides numbers.
 
     The originals stay first, at their defaults, since they stand in for forbidden actions.
@@ -119,28 +121,24 @@ def _with_own_actions(behaviour: Behaviour) -> Behaviour:
         hides = hidden_arguments(Call(name, action.arguments))
         key = f"{NEW_STATE}{name}" if hides else name
         actions[key] = _baked(behaviour, Call(name))._replace(name=key)
-    states = []
-    for state in behaviour.main.states:
-        calls = []
-        for call in state.calls:
-            if hidden_arguments(Call(call.name, behaviour.callee(call.name).arguments)):
-                wanted = state.name if len(state.calls) == 1 else call.name.rstrip("'")
-                own = _baked(behaviour, call)
-                same = (n for n, a in actions.items() if a[1:] == own[1:] and n[0] != NEW_STATE)
-                name = next(same, None) or _free(wanted, {*actions, *behaviour.machines})
-                actions[name] = own._replace(name=name)
-                hidden = hidden_arguments(call)
-                call = Call(name, tuple(a for a in call.arguments if a[0] not in hidden))
-            calls.append(call)
-        states.append(state._replace(calls=tuple(calls)))
+
+    def own_call(state: State, call: Call) -> Call:
+        if not hidden_arguments(Call(call.name, behaviour.callee(call.name).arguments)):
+            return call
+        wanted = state.name if len(state.calls) == 1 else call.name.rstrip("'")
+        own = _baked(behaviour, call)
+        same = (n for n, a in actions.items() if a[1:] == own[1:] and n[0] != NEW_STATE)
+        name = next(same, None) or _free(wanted, {*actions, *behaviour.machines})
+        actions[name] = own._replace(name=name)
+        return Call(name, tuple(a for a in call.arguments if a[0] not in hidden_arguments(call)))
+
+    machines = dict(behaviour.machines)
+    for machine in map(behaviour.machines.__getitem__, learned):
+        states = (s._replace(calls=tuple(own_call(s, c) for c in s.calls)) for s in machine.states)
+        machines[machine.name] = machine._replace(states=tuple(states))
     named = {}
     for key, action in actions.items():
         stand_in = key not in behaviour.actions and key.startswith(NEW_STATE)
         name = _free(f"plain_{key[1:].rstrip(chr(39))}", actions) if stand_in else key
         named[name] = action._replace(name=name)
-    main = behaviour.main._replace(states=tuple(states))
-    return _with_main(replace(behaviour, actions=named), main)
-
-
-def _with_main(behaviour: Behaviour, main: Machine) -> Behaviour:
-    return replace(behaviour, machines={**behaviour.machines, MAIN: main})
+    return replace(behaviour, actions=named, machines=machines)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gambeta.behaviour.assemble import atoms
-from gambeta.behaviour.model import guards
+from gambeta.behaviour.model import MAIN, guards
 from gambeta.language.linear import Linear, linear_test, linear_value
 from gambeta.language.tree import Number
 from gambeta.learning.rollout import Players
@@ -35,7 +35,8 @@ class Knobs:
         for number in candidate.constants:
             self._add(number, _own_scale(number))
         library = candidate.space.library
-        for machine in candidate.machines:
+        others = {MAIN, *library.roles} - {candidate.main.name}
+        for machine in (machine for machine in candidate.machines if machine.name not in others):
             for guard in guards(machine):
                 for form in map(linear_test, atoms(guard)):
                     if form.op not in ("==", "!="):

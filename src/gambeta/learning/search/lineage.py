@@ -1,5 +1,6 @@
 """One line of descent: a machine, replaced whenever a child beats it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -8,7 +9,7 @@ from gambeta.learning.search.knobs import Knobs
 from gambeta.learning.search.mutate import Mutator, sums_in
 from gambeta.learning.search.parts import Parts
 from gambeta.learning.search.race import race, screened
-from gambeta.learning.search.space import Candidate
+from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.starts import is_readable, thinner, widened
 from gambeta.learning.search.trials import Trials
 from gambeta.learning.search.tune import carried_on, tuned, tuning
@@ -27,6 +28,7 @@ class Lineage:
 
     Args:
         cap: The most conditions that it may grow to; None to tune its numbers only.
+        rotating: Whether a team's roles take turns to change.
 
     Attributes:
         depth: The episodes that a child must win over. It grows as gains become harder to see.
@@ -38,8 +40,14 @@ class Lineage:
     """
 
     def __init__(
-        self, trials: Trials, parent: Candidate, cap: int | None, depth: float = MIN_DEPTH
+        self,
+        trials: Trials,
+        parent: Candidate,
+        cap: int | None,
+        depth: float = MIN_DEPTH,
+        rotating: bool = True,
     ) -> None:
+        self._rotating = rotating
         self.trials, self.parent, self._cap = trials, parent, cap
         self.depth = self._least_depth = max(depth, 2.0)
         self.cold = self.symmetric = self.plain = self.flawless = False
@@ -48,20 +56,21 @@ class Lineage:
         self._balancing: Iterator[Callable[[], Candidate]] | None = None
         self._gain = 0.0
         self._hard = np.zeros(0, np.int64)
-        self._broods_before_tuning = 1
+        self._broods_before_tuning: dict[Space, int] = defaultdict(lambda: 1)
 
     def continue_from(self, parent: Candidate, depth: float) -> None:
         """Go on from a better machine."""
-        if parent is not self.parent:
+        if parent.machines is not self.parent.machines:
             self.parent, self.depth, self.cold, self._unsafe = parent, depth, False, []
 
     def advance(self) -> None:
         """Improve until the allowance is spent."""
         trials, allowance = self.trials, self.trials.allowance
         while not allowance.exhausted and not self.flawless:
+            self.parent = self.parent.next_role() if self._rotating else self.parent
             source = self._unsafe[-1] if self._unsafe else self.parent
             visits = trials.visits(source, np.append(trials.seeds(4), self._hard[:2]))
-            parts = Parts(trials.space, visits, trials.random, self.plain)
+            parts = Parts(source.space, visits, trials.random, self.plain)
             share = BALANCING_SHARE if self.symmetric else WARMING_SHARE
             self.cold &= allowance.spent < share and allowance.episodes < WARMING_EPISODES
             if self.cold:
@@ -70,7 +79,7 @@ class Lineage:
                 self._thin(parts)
             elif self._unsafe:
                 self._cure(source, parts)
-            elif self._cap is not None and self._broods_before_tuning:
+            elif self._cap is not None and self._broods_before_tuning[source.space]:
                 self._breed(parts, self._cap)
             else:
                 self._tune(parts)
@@ -103,7 +112,7 @@ class Lineage:
 
     def _breed(self, parts: Parts, cap: int) -> None:
         trials = self.trials
-        self._broods_before_tuning -= 1
+        self._broods_before_tuning[parts.space] -= 1
         brood = int(np.clip(trials.allowance.affordable / 100, 4, BROOD))
         children = Mutator(self.parent, parts, cap, self.donors).children(brood)
         # A cure for a rare failure shows at once on the parent's worst episodes. Any change at
@@ -131,7 +140,7 @@ class Lineage:
         episodes = max(2, trials.least_episodes, int(self.depth / 20))
         if knobs:
             self._race([tuned(trials, knobs, episodes, 12, step)])
-        self._broods_before_tuning = 3 if self.parent is before else 1
+        self._broods_before_tuning[parts.space] = 3 if self.parent is before else 1
 
     def _race(self, children: list[Candidate]) -> None:
         trials = self.trials

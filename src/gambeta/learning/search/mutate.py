@@ -159,7 +159,9 @@ class Mutator:
         return route and self._with_route(machine, mirrored(route, self._parts))
 
     def _graft(self, machine: Machine) -> Machine | None:
-        route = some_route(self._random.choice(self._donors).main, self._random)
+        route = some_route(
+            self._random.choice(self._donors).in_space(self._space).main, self._random
+        )
         return route and self._with_route(machine, route)
 
     def _with_route(self, machine: Machine, route: Route) -> Machine:

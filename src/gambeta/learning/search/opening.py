@@ -16,6 +16,7 @@ from gambeta.behaviour.model import (
     rewrite_machine,
 )
 from gambeta.behaviour.read import lock_name
+from gambeta.behaviour.roles import for_roles
 from gambeta.language.linear import linear_test, linear_value
 from gambeta.language.tree import COMPARISONS, Apply, Expression, Number, rename
 from gambeta.task.model import Task
@@ -42,21 +43,24 @@ class Opening(NamedTuple):
 
     @property
     def expressions_beside_guards(self) -> list[Expression]:
-        """All but the main machine's guards."""
+        """All but the guards of the machines that may change."""
         library = self.library
         found = [derived.value for derived in library.derived.values()]
         found += [e for action in library.actions.values() for e in action_expressions(action)]
         for name, machine in library.machines.items():
-            found += call_arguments(machine) + ([] if name == MAIN else guards(machine))
+            found += call_arguments(machine) + (
+                [] if name in (MAIN, *library.roles) else guards(machine)
+            )
         return found
 
 
 def opened(task: Task, start: Behaviour | None) -> Opening:
     """The task's pool, joined with `start` if there is one."""
-    pool = task.pool
+    pool, roles = task.pool, [role.name for role in task.learning_roles]
     if start is None:
-        return Opening(pool, None, (), {}, {}, {MAIN})
-    given = _under_pool_names(start, pool)
+        library = for_roles(pool, roles)
+        return Opening(library, None, (), {}, {}, {MAIN, *library.roles})
+    given = _under_pool_names(for_roles(start, roles), pool)
     lifter = _Lifter()
     start = lifter.lift(given)
     derived, sensors = merged_derived(start, pool.derived)

@@ -3,7 +3,7 @@
 import math
 from random import Random
 
-from gambeta.behaviour.model import ACTION_DONE, STATE_TIME, Call
+from gambeta.behaviour.model import ACTION_DONE, MAIN, STATE_TIME, Call
 from gambeta.language.linear import Linear, weighted_sum
 from gambeta.language.tree import Expression, Label, Name, Number, apply, names
 from gambeta.learning.search.space import Space
@@ -33,7 +33,7 @@ class Parts:
         self.space, self.visits, self.random = space, visits, random
         self.varying = [f for f in space.features if f != CLOCK and visits.tells_something(f)]
         self.numeric = [f for f in self.varying if space.features[f].type in ("number", "integer")]
-        self._timed = bool(space.simulation.layout.plan.done.keys() - {"main"})
+        self._timed = bool(space.simulation.layout.plan.done.keys() - {MAIN, *space.library.roles})
 
     def tick(self) -> int:
         """A tick that was visited, often one shortly before a poor ending."""

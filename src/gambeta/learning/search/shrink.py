@@ -74,7 +74,7 @@ class Shrinker:
             current, loss = self._least_loss(champion, smaller, self._episodes // 2)
             left = 0.6 * self._share - trials.allowance.spent
             if self._repair and left > 0 and self._tolerance < loss < 0.3 * self._gain:
-                lineage = Lineage(trials, current, current.conditions, depth=depth)
+                lineage = Lineage(trials, current, current.conditions, depth, rotating=False)
                 trials.allowance.extend(trials.allowance.spent - trials.allowance.share)
                 trials.allowance.extend(min(left, 0.15 * self._share))
                 lineage.advance()
@@ -120,7 +120,7 @@ class Shrinker:
 
     def _without_spare_terms(self, chosen: Candidate) -> Candidate:
         trials, current = self._trials, chosen
-        parts = Parts(trials.space, trials.visits(chosen, trials.seeds(4)), trials.random)
+        parts = Parts(chosen.space, trials.visits(chosen, trials.seeds(4)), trials.random)
         while simpler := self._valid(current, _with_fewer_parts(current.main, parts)):
             child, loss = self._least_loss(chosen, simpler, self._episodes)
             if loss > self._tolerance:

@@ -26,16 +26,19 @@ from gambeta.behaviour.simplify import pruned
 from gambeta.behaviour.size import Size, conditions_in, size_of
 from gambeta.language.linear import linear_test
 from gambeta.language.tree import Apply, Expression, Name, Number, apply, rewrite, walk
-from gambeta.learning.search.opening import opened
+from gambeta.learning.search.opening import Opening, opened
 from gambeta.quantity import Quantity
-from gambeta.task.model import Task
-from gambeta.task.pool import LINEAR, TUNED, groups_of
+from gambeta.task.model import Role, Task
+from gambeta.task.pool import LINEAR, TUNED, groups_of, with_only
 from gambeta.task.simulation import Simulation
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One variant. A `Number` that stands in two places is one number, and is tuned as one."""
+    """One variant. A `Number` that stands in two places is one number, and is tuned as one.
+
+    In a team it is a variant of all the roles, and `space` says which of them changes next.
+    """
 
     space: "Space"
     machines: tuple[Machine, ...]
@@ -43,7 +46,8 @@ class Candidate:
 
     @property
     def main(self) -> Machine:
-        return self.machines[0]
+        """The machine that may change."""
+        return self.machines[self.space.index]
 
     @cached_property
     def assembly(self) -> Assembly:
@@ -51,7 +55,8 @@ class Candidate:
 
     @cached_property
     def size(self) -> Size:
-        return size_of(replace(self.space.library, machines={m.name: m for m in self.machines}))
+        machines = {machine.name: machine for machine in self.machines}
+        return size_of(replace(self.space.library, machines=machines), self.main.name)
 
     @cached_property
     def conditions(self) -> int:
@@ -66,14 +71,31 @@ class Candidate:
     @cached_property
     def bulk(self) -> float:
         """How much there is to read, in conditions. A second sensor in one counts as another."""
-        extra = sum(len(linear_test(guard).features) - 1 for guard in guards(self.main))
-        return self.conditions + 0.7 * extra + 0.1 * len(self.assembly.numbers)
+        roles = self.roles()
+        extra = sum(len(linear_test(g).features) - 1 for one in roles for g in guards(one.main))
+        return sum(one.conditions for one in roles) + 0.7 * extra + 0.1 * len(self.assembly.numbers)
 
-    def with_main(self, main: Machine) -> "Candidate":
-        """This candidate with another main machine, pruned."""
-        skippable = {state.name for state in main.states if self.space.may_be_forbidden(state)}
-        main = pruned(main, skippable, self.space.locked_states)
-        return Candidate(self.space, (main, *self.machines[1:]), self.constants)
+    def in_space(self, space: "Space") -> "Candidate":
+        """This candidate, with the role of that space as the one to change."""
+        return self if space is self.space else Candidate(space, self.machines, self.constants)
+
+    def roles(self) -> list["Candidate"]:
+        """This candidate, once with each role as the one to change."""
+        return [self.in_space(space) for space in self.space.team]
+
+    def next_role(self) -> "Candidate":
+        team = self.space.team
+        return self.in_space(team[(team.index(self.space) + 1) % len(team)])
+
+    def with_main(self, main: Machine, prune: bool = True) -> "Candidate":
+        """This candidate with another machine in place of `main`."""
+        space = self.space
+        if prune:
+            skippable = {state.name for state in main.states if space.may_be_forbidden(state)}
+            main = pruned(main, skippable, space.locked_states)
+        machines = list(self.machines)
+        machines[space.index] = main._replace(name=self.main.name)
+        return Candidate(space, tuple(machines), self.constants)
 
     def with_numbers(self, new: Mapping[int, Number]) -> "Candidate":
         """This candidate with numbers replaced, each found by its `id`."""
@@ -82,33 +104,47 @@ class Candidate:
         return Candidate(self.space, machines, tuple(new.get(id(n), n) for n in self.constants))
 
 
+def space_of(task: Task, start: Behaviour | None = None) -> "Space":
+    """A task's pool, with any behaviour to start from, compiled once for all candidates."""
+    opening = opened(task, start)
+    simulation = Simulation(task, opening.library, constants=len(opening.constants))
+    spaces = [Space(task, opening, simulation, role) for role in task.learning_roles]
+    team = [space for space in spaces if space.may_restructure] or spaces[:1]
+    for space in spaces:
+        space.team = team
+    return team[0]
+
+
 class Space:
-    """A task's pool, with any behaviour to start from, compiled once for all candidates.
+    """What one role's machine may become.
 
     Attributes:
         library: Every sensor, action and machine that a candidate may use.
+        index: Where this role's machine is among the library's.
         groups: What a new state may call: one name from each.
         features: What a new condition may test, with the quantity behind each.
         start: The behaviour to start from, as a candidate.
+        team: The spaces of all the roles that may change.
     """
 
-    def __init__(self, task: Task, start: Behaviour | None = None) -> None:
-        self.task = task
-        opening = opened(task, start)
-        self.given = opening.given
-        self.library = opening.library
+    def __init__(self, task: Task, opening: Opening, simulation: Simulation, role: Role) -> None:
+        self.task, self.simulation, self.role = task, simulation, role
+        self.given, self.library = opening.given, opening.library
+        self.team = [self]
+        main = self.library.machines[role.name if self.library.roles else MAIN]
+        self.index = list(self.library.machines).index(main.name)
+        self.seats = [seat for seat in simulation.learners if seat.role.name == role.name]
         self.groups = [
             [opening.renamed.get(name, name) for name in names]
-            for names in groups_of(task.pool).values()
+            for names in groups_of(with_only(task.pool, role.actions)).values()
         ]
-        self.simulation = Simulation(task, self.library, constants=len(opening.constants))
         self.blank = Candidate(self, tuple(self.library.machines.values()), opening.constants)
-        self.start = self.blank if start else None
+        self.start = self.blank if opening.given else None
         self.conditions_only_in_guards = not any(
             map(conditions_in, opening.expressions_beside_guards)
         )
 
-        quantities = [self.library.quantities[opening.sensors.get(n, n)] for n in task.usable]
+        quantities = [self.library.quantities[opening.sensors.get(n, n)] for n in role.sensors]
         self.features: dict[Expression, Quantity] = {}
         for quantity in quantities:
             self.features[Name(quantity.name, quantity.type == "boolean")] = quantity
@@ -118,11 +154,11 @@ class Space:
         self.features[Name(STATE_TIME.name)] = STATE_TIME
 
         locked = {*self.library.locked}
-        main = self.library.main
-        self.locked_states = frozenset(s.name for s in main.states if s.name in locked)
-        self.fixed = {id(number) for number in self._fixed_numbers(opening.own_machines)}
-        self.may_restructure = MAIN not in locked
-        self._locked_callees = {*self._with_locks(opening.own_machines)}
+        self.locked_states = frozenset(s.name for s in main.states if lock_name(main, s) in locked)
+        tunable = opening.own_machines - ({*self.library.roles} - {main.name})
+        self.fixed = {id(number) for number in self._fixed_numbers(tunable)}
+        self.may_restructure = main.name not in locked
+        self._locked_callees = {*self._with_locks(main, opening.own_machines)}
         self._locks = self._locked_parts(main)
         self._forbiddable = self.simulation.layout.plan.allowed
 
@@ -133,21 +169,21 @@ class Space:
         """Whether all that is locked is as it was, with nothing new tried ahead of it."""
         return not self._locks or self._locked_parts(candidate.main) == self._locks
 
-    def _with_locks(self, own_machines: set[str]) -> Iterator[str]:
+    def _with_locks(self, main: Machine, own_machines: set[str]) -> Iterator[str]:
         """The actions and machines of the start that are locked, or hold or run what is."""
         library = self.library
         held = {*library.locked}
-        held |= {
-            n for n, a in library.actions.items() if any(map(_has_lock, action_expressions(a)))
-        }
-        for name in own_machines - {MAIN}:
+        for name, action in library.actions.items():
+            if any(map(_has_lock, action_expressions(action))):
+                held.add(name)
+        for name in own_machines - {MAIN, *library.roles}:
             machine = library.machines[name]
             if any(map(_has_lock, guards(machine) + call_arguments(machine))) or any(
                 lock_name(machine, state) in held for state in machine.states
             ):
                 held.add(name)
-        callees = {call.name for state in library.main.states for call in state.calls}
-        return (name for name in callees if held.intersection((name, *library.reached(name))))
+        callees = {call.name for state in main.states for call in state.calls}
+        return (name for name in callees if held.intersection(library.reached(name)))
 
     def _locked_parts(self, machine: Machine) -> list[object]:
         parts: list[object] = [s for s in machine.states if s.name in self.locked_states]

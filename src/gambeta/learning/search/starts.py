@@ -4,17 +4,45 @@ from gambeta.behaviour.model import MAIN, Branch, Call, Machine
 from gambeta.language.tree import Expression, Name
 from gambeta.learning.search.edit import with_new_state
 from gambeta.learning.search.mutate import sums_in
-from gambeta.learning.search.parts import Parts, sum_of
-from gambeta.learning.search.space import Candidate, Space
+from gambeta.learning.search.parts import CLOCK, Parts, sum_of
+from gambeta.learning.search.space import Candidate
+from gambeta.learning.search.trials import Trials
+from gambeta.learning.search.visits import Visits
 
 DENSE_SENSORS = 12
 MOST_DENSE = 4
+SYMMETRIC_DRAWS = 24
 
 
-def one_state(space: Space, calls: tuple[Call, ...]) -> Candidate:
-    """The machine that always does one thing."""
+def drawn_start(
+    trials: Trials, first: Candidate, cap: int, variant: int, kind: str, mirrored: bool
+) -> tuple[Candidate, str]:
+    """A random start within the cap, or else `first`, and the kind that it turned out to be.
+
+    A team starts with one state for each role. A lone role may start dense or, if `mirrored` and
+    the task allows, as the best of some symmetric machines.
+    """
+    start, seen = first, trials.yardstick.seen
+    for space in first.space.team:
+        features = [feature for feature in space.features if feature != CLOCK]
+        visits = Visits(features, seen, [""] * len(next(iter(seen.values()))))
+        parts = Parts(space, visits, trials.random)
+        simple = one_state(start.in_space(space), parts.calls())
+        start = simple if simple.conditions <= cap else start
+    if first.space.library.roles:
+        return start, "free" if kind == "dense" else kind
+    if kind == "dense":
+        start = dense(parts, cap, variant)
+    drawn = [symmetric(parts) for _ in range(SYMMETRIC_DRAWS * mirrored)]
+    if fitting := [one for one in drawn if one and one.conditions <= cap]:
+        return fitting[trials.worth(fitting, trials.seeds(1)).argmax()], "symmetric"
+    return start if start.conditions <= cap else first, kind
+
+
+def one_state(base: Candidate, calls: tuple[Call, ...]) -> Candidate:
+    """The candidate with a machine that always does one thing."""
     machine, name = with_new_state(Machine(MAIN, (), ""), calls)
-    return space.blank.with_main(machine._replace(start=name, otherwise=name))
+    return base.with_main(machine._replace(start=name, otherwise=name))
 
 
 def dense(parts: Parts, cap: int, variant: int) -> Candidate:

@@ -15,7 +15,7 @@ MIRRORED = str.maketrans("<>", "><")
 def normalised(candidate: Candidate, visits: Visits) -> Candidate:
     """The candidate with each learned sum led by its strongest sensor, at a weight of one."""
     machine, space = candidate.main, candidate.space
-    given = {linear_test(guard).features for guard in guards(space.library.main)}
+    given = {linear_test(guard).features for guard in guards(space.blank.main)}
     for index in range(len(branch_places(machine))):
         place, branch = branch_places(machine)[index]
         features, weights, constant, op = linear_test(branch.guard)
@@ -34,7 +34,7 @@ def normalised(candidate: Candidate, visits: Visits) -> Candidate:
             total = apply("+", total, weighted_sum([feature], [weight / unit]))
         op = op.translate(MIRRORED) if unit < 0 else op
         machine = with_guard(machine, place, apply(op, total, Number(constant.value / unit)))
-    return Candidate(space, (machine, *candidate.machines[1:]), candidate.constants)
+    return candidate.with_main(machine, prune=False)
 
 
 def tidied(expression: Expression, integers: set[str]) -> Expression:

@@ -6,8 +6,8 @@ from random import Random
 
 import numpy as np
 
-from gambeta.behaviour.model import MAIN, STATE_TIME
-from gambeta.behaviour.plan import local
+from gambeta.behaviour.model import STATE_TIME
+from gambeta.behaviour.plan import local, mask
 from gambeta.language.tree import Name
 from gambeta.learning.arena import Arena, learning_seeds, lined_up
 from gambeta.learning.budget import Allowance
@@ -15,7 +15,6 @@ from gambeta.learning.rollout import Players
 from gambeta.learning.search.space import Candidate, Space
 from gambeta.learning.search.visits import LAST_TICKS, MAX_TICKS, Visits
 from gambeta.learning.search.yardstick import Yardstick
-from gambeta.task.wiring import choice
 
 RARE = 50
 """A violation is rare if its machine kept the rules in this many episodes for each."""
@@ -47,10 +46,8 @@ class Trials:
         self.shared = True
         self.risky: dict[int, float] = {}
         self._patience: int | None = None
-        flags = (choice(index).name for index in range(space.task.world.choices))
+        flags = (mask(index).name for index in range(space.task.world.choices))
         self._names = [*space.library.quantities, *flags]
-        clock, state = local(MAIN, STATE_TIME.name), local(MAIN, "@state")
-        self._columns = space.simulation.columns([*map(Name, self._names), clock, state])
 
     @property
     def plentiful(self) -> bool:
@@ -61,7 +58,8 @@ class Trials:
     def least_episodes(self) -> int:
         """How few are worth a candidate's making, which takes as long as 700 compiled steps."""
         length = self.allowance.steps / max(self.allowance.episodes, 1)
-        return int(700 / max(length, 1.0)) + 1 if self.plentiful else 1
+        most = self.yardstick.affordable / 20_000
+        return int(min(700 / max(length, 1.0), most)) + 1 if self.plentiful else 1
 
     def seeds(self, count: int) -> np.ndarray:
         """Fresh episodes, with a few risky ones: chance alone would seldom test a hard limit."""
@@ -97,10 +95,12 @@ class Trials:
 
     def visits(self, candidate: Candidate, seeds: np.ndarray) -> Visits:
         """A sample of what a candidate senses in these episodes."""
-        players = lined_up([candidate.assembly])
-        episodes, ticks = self.arena.play(
-            self.space.simulation, players, seeds, None, self._columns
-        )
+        space, players = candidate.space, lined_up([candidate.assembly])
+        own = (local(candidate.main.name, part) for part in (STATE_TIME.name, "@state"))
+        seat = self.random.choice(space.seats) if len(space.seats) > 1 else space.seats[0]
+        columns = space.simulation.watching([*map(Name, self._names), *own], [seat])
+        episodes, ticks = self.arena.play(space.simulation, players, seeds, None, columns)
+        deciding, ticks = ticks[:, -1] == 0, ticks[:, :-1]
         worth = self._charged(episodes)[0]
         steps = episodes[0]["steps"].astype(int)
         # Where lasting longer is what pays, nothing may be cut short.
@@ -111,12 +111,13 @@ class Trials:
         poor = np.repeat(worth <= np.median(worth), steps + 1)
         # Every episode gets a like share of the sample, however long it lasted.
         chance = np.repeat(MAX_TICKS / len(seeds) / np.maximum(steps, 1), steps + 1)
-        kept = (left > 0) & (self.generator.random(len(ticks)) < chance)
-        kept[0] = True
+        drawn = self.generator.random(len(ticks)) * deciding.mean() < chance
+        kept = (left > 0) & deciding & drawn
+        kept[deciding.argmax()] = True
         ticks = ticks[kept]
         readings = dict(zip([*self._names, STATE_TIME.name], ticks.T, strict=False))
         names = [state.name for state in candidate.main.states]
-        visits = Visits(list(self.space.features), readings, [names[int(n)] for n in ticks[:, -1]])
+        visits = Visits(list(space.features), readings, [names[int(n)] for n in ticks[:, -1]])
         visits.ending = np.flatnonzero((poor & (left <= LAST_TICKS))[kept]).tolist()
         # A boundary may matter most where episodes begin or end, and be far finer there.
         share = np.repeat(steps, steps + 1)[kept]

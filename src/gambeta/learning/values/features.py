@@ -31,9 +31,12 @@ class Features(NamedTuple):
 
 
 def features_for(
-    sensors: Sequence[Quantity], seen: np.ndarray, options: int, settings: Learning
+    sensors: Sequence[Quantity], seen: np.ndarray, options: int, settings: Learning, by_role: bool
 ) -> Features:
-    """Features of these sensors, scaled to readings `seen` of shape (ticks, sensors)."""
+    """Features of these sensors, scaled to readings `seen` of shape (ticks, sensors).
+
+    If `by_role`, the first sensor is in every grid, so that roles share no values.
+    """
     discrete = [s.type != "number" and s.bounds[1] - s.bounds[0] < MAX_DISCRETE for s in sensors]
     counts = [
         int(s.bounds[1] - s.bounds[0]) + 1 if whole else settings.bins
@@ -46,7 +49,9 @@ def features_for(
     else:
         # A shifted grid overhangs by one cell.
         counts = [count + (not whole) for count, whole in zip(counts, discrete, strict=True)]
-        grids = [_subset(counts, np.random.default_rng(n)) for n in range(settings.tilings)]
+        grids = [
+            _subset(counts, np.random.default_rng(n), by_role) for n in range(settings.tilings)
+        ]
     shape = [len(sensors), len(grids), options, *range(len(sensors))]
     cells = 0
     for grid in grids:
@@ -69,9 +74,9 @@ def features_for(
     return Features(np.array(shape, np.int64), weights, tuple(counts) if table else None)
 
 
-def _subset(counts: list[int], random: np.random.Generator) -> list[int]:
-    chosen: list[int] = []
-    for sensor in random.permutation(len(counts)).tolist():
+def _subset(counts: list[int], random: np.random.Generator, keep_first: bool) -> list[int]:
+    chosen = [0] * keep_first
+    for sensor in (random.permutation(len(counts) - keep_first) + keep_first).tolist():
         if not chosen or counts[sensor] * math.prod(counts[n] for n in chosen) <= MAX_GRID_CELLS:
             chosen.append(sensor)
     return chosen

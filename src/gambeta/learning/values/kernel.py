@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gambeta.behaviour.kernel import FIRST_MACHINE, STATES
+from gambeta.behaviour.kernel import FIRST_MACHINE, STATES, UNCHOSEN
 from gambeta.jit import Pointer, compiled, kernel, pointer
 from gambeta.learning.rollout import keep_episode
 from gambeta.learning.values.exploration import (
@@ -22,14 +22,15 @@ from gambeta.learning.values.exploration import (
 )
 from gambeta.learning.values.features import GRIDS, OPTIONS, SENSORS, find_cells, sum_values
 from gambeta.task.episode import (
+    EARNED,
     RETURN,
-    REWARD,
     VIOLATED,
     Rig,
     advance,
     begin_episode,
     decide,
     must_choose,
+    slots_of,
 )
 from gambeta.worlds.contract import ENDED, FAILED, RUNNING
 
@@ -57,16 +58,31 @@ def lambda_return(gain: float, discount: float, onward: float, carry: float, lat
 
 
 @compiled
-def _update(kept: np.ndarray, count: int, weights: Pointer, grids: int, step_size: float) -> None:
-    target = kept[count - 1, ONWARD]
+def _update(kept: Pointer, width: int, count: int, weights: Pointer, step_size: float) -> None:
+    target, grids = kept[(count - 1) * width + ONWARD], width - CELLS
     for back in range(count):
-        row = pointer(kept, (count - 1 - back) * kept.shape[1])
+        row = pointer(kept, (count - 1 - back) * width)
         target = lambda_return(row[GAIN], row[DISCOUNT], row[ONWARD], row[CARRY], target)
         value = 0.0
         for grid in range(grids):
             value += weights[int(row[CELLS + grid] + row[OPTION])]
         for grid in range(grids):
             weights[int(row[CELLS + grid] + row[OPTION])] += step_size / grids * (target - value)
+
+
+@compiled
+def _explore(values: Pointer, options: int, rates: Rates, level: float, random: Pointer) -> int:
+    if rates.boltzmann:
+        return boltzmann(values, options, level, random)
+    return epsilon_greedy(values, options, level, random)
+
+
+@compiled
+def _look_ahead(last: Pointer, values: Pointer, options: int, option: int, rates: Rates) -> None:
+    """Complete the last decision with what is known at the next."""
+    best = values[first_best(values, options)]
+    last[ONWARD] = values[option] if rates.sarsa else best
+    last[CARRY] = rates.trace_decay if rates.sarsa or values[option] == best else 0.0
 
 
 @kernel
@@ -82,20 +98,23 @@ def learn_episodes(
     seeds: np.ndarray,
     episodes: np.ndarray,
     kept: np.ndarray,
+    counts: np.ndarray,
     buffer: np.ndarray,
     random_states: np.ndarray,
     stop: np.ndarray,
 ) -> tuple[int, bool]:
     """Learn from whole episodes until `steps` or `seeds` run out.
 
-    `progress` is the span of the schedule that this call covers. Returns the episodes played, and
-    whether the next one failed.
+    `progress` is the span of the schedule that this call covers. Each learning seat keeps `counts`
+    decisions of its own in `kept`, and is paid for all that happens until its next. Returns the
+    episodes played, and whether the next one failed.
     """
     code, numbers = pointer(machine, 0), pointer(machine_numbers, 0)
     shape, weights = pointer(features, 0), pointer(all_weights, 0)
     slots, random = pointer(buffer, 0), pointer(random_states, 0)
     grids, options = shape[GRIDS], shape[OPTIONS]
     values, cells = pointer(buffer, rig.size), pointer(buffer, rig.size + options)
+    learners, horizon, width = kept.shape
     taken, stakes = 0, 1.0
     for episode in range(len(seeds)):
         if taken >= steps or stop[0]:
@@ -104,45 +123,45 @@ def learn_episodes(
         done = progress[0] + (progress[1] - progress[0]) * part
         level = scheduled(rates.schedule, rates.start, rates.end, done)
         status = begin_episode(rig, code, numbers, slots, random, seeds[episode])
-        count, violated = 0, False
         while status != FAILED:
-            find_cells(shape, weights, slots, cells)
-            sum_values(shape, weights, cells, values)
-            rule_out_forbidden(code, slots, values)
-            if rates.boltzmann:
-                option = boltzmann(values, options, level, pointer(random, 1))
-            else:
-                option = epsilon_greedy(values, options, level, pointer(random, 1))
-            if count:
-                best = values[first_best(values, options)]
-                kept[count - 1, ONWARD] = values[option] if rates.sarsa else best
-                follows = rates.sarsa or values[option] == best
-                kept[count - 1, CARRY] = rates.trace_decay if follows else 0.0
-                if count == len(kept) or status != RUNNING:
-                    _update(kept, count, weights, grids, rates.step_size)
-                    count = 0
+            for seat in range(len(rig.cast.seats) if status == RUNNING else learners):
+                option = UNCHOSEN
+                if status != RUNNING or must_choose(rig, code, slots, seat):
+                    own = slots_of(rig, slots, seat)
+                    find_cells(shape, weights, own, cells)
+                    sum_values(shape, weights, cells, values)
+                    rule_out_forbidden(code, own, values)
+                    option = _explore(values, options, rates, level, pointer(random, 1))
+                if option != UNCHOSEN and seat < learners:
+                    rows, count = pointer(kept, seat * horizon * width), counts[seat]
+                    if count:
+                        last = pointer(rows, (count - 1) * width)
+                        _look_ahead(last, values, options, option, rates)
+                        if count == horizon or status != RUNNING:
+                            _update(rows, width, count, weights, rates.step_size)
+                            count = 0
+                    row = pointer(rows, count * width)
+                    row[OPTION], row[GAIN], row[DISCOUNT] = option, 0.0, 1.0
+                    for grid in range(grids):
+                        row[CELLS + grid] = cells[grid]
+                    counts[seat] = count + 1 if status == RUNNING else 0
+                if status == RUNNING:
+                    decide(rig, code, numbers, slots, seat, option)
             if status != RUNNING:
                 break
 
-            gain, discount = 0.0, 1.0
-            while True:
-                decide(rig, code, numbers, slots, option)
-                status = advance(rig, slots, random)
-                taken += 1
-                gain += discount * slots[rig.episode + REWARD]
-                discount *= rates.discount
-                violated = slots[rig.episode + VIOLATED] != 0.0
-                if status != RUNNING or violated or must_choose(rig, code, slots):
-                    break
+            status = advance(rig, slots, random)
+            taken += 1
             stakes = max(stakes, abs(slots[rig.episode + RETURN]))
-            if violated and status != FAILED:
-                # A broken limit ends the lesson, and costs more than any return yet seen.
-                gain, status = gain - 3.0 * stakes, ENDED
-            kept[count, OPTION], kept[count, GAIN] = option, gain
-            kept[count, DISCOUNT] = 0.0 if status == ENDED else discount
-            for grid in range(grids):
-                kept[count, CELLS + grid] = cells[grid]
-            count += 1
+            # A broken limit ends the lesson, and costs more than any return yet seen.
+            violated = slots[rig.episode + VIOLATED] != 0.0 and status != FAILED
+            status = ENDED if violated else status
+            for seat in range(learners):
+                if counts[seat]:
+                    row = pointer(kept, (seat * horizon + counts[seat] - 1) * width)
+                    row[GAIN] += row[DISCOUNT] * slots[rig.cast.seats[seat, EARNED]]
+                    row[GAIN] -= 3.0 * stakes if violated else 0.0
+                    row[DISCOUNT] *= 0.0 if status == ENDED else rates.discount
         if status == FAILED:
             return episode, True
         keep_episode(rig, slots, episodes, episode)

@@ -33,11 +33,15 @@ class Values:
 
     def __init__(self, menu: Menu, seen: Readings) -> None:
         self._menu, self._detached = menu, False
-        self.sensors = menu.task.usable
+        self.sensors = menu.sensors
         self.options = tuple(state.name for state in menu.behaviour.main.states)
         quantities = [menu.behaviour.quantities[name] for name in self.sensors]
         self._features = features_for(
-            quantities, self._rows(seen), len(self.options), menu.task.learning
+            quantities,
+            self._rows(seen),
+            len(self.options),
+            menu.task.learning,
+            len(menu.task.learning_roles) > 1,
         )
         self._weights = self._features.weights
         self._shape = self._features.shape.copy()
@@ -155,10 +159,11 @@ def _lesson(
     lesson: tuple[kernel.Rates, tuple[float, float], int, np.ndarray],
     stop: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    rig = engines.rig(blueprint)._replace(limit=blueprint.limit)
+    rig = engines.rig(blueprint)
     rates, progress, steps, seeds = lesson
     episodes = np.zeros((len(seeds), EPISODE.itemsize // 8))
-    kept = np.zeros((HORIZON if rates.trace_decay else 1, kernel.CELLS + shape[GRIDS]))
+    horizon = HORIZON if rates.trace_decay else 1
+    kept = np.zeros((rig.cast.learners, horizon, kernel.CELLS + shape[GRIDS]))
     slots, random = np.zeros(rig.size + ROOM), np.zeros(2, np.uint64)
     played, failed = kernel.learn_episodes(
         rig,
@@ -171,6 +176,7 @@ def _lesson(
         seeds,
         episodes,
         kept,
+        np.zeros(len(kept), np.int64),
         slots,
         random,
         stop,
