@@ -48,6 +48,11 @@ def learn(task, seed, *options):
     return gambeta("learn", task, "--seed", seed, "--out", folder, *options)
 
 
+def warm_up(task):
+    """Fill the compiler's cache, so that no timed run pays for it."""
+    gambeta("learn", task, "--steps", 1000, "--out", tempfile.mkdtemp(dir=SCRATCH.name))
+
+
 def spread(values, style):
     """The lowest and highest of some figures, as text."""
     low, high = format(min(values), style), format(max(values), style)

@@ -1,4 +1,4 @@
-"""Every built-in task over five training seeds, and the repair of spoilt scripted behaviours.
+"""Every one-robot task over five training seeds, and the repair of spoilt scripted behaviours.
 
 Usage: python benchmarks/soccer.py [learn|repair] [TASK...]
 """
@@ -8,14 +8,23 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from harness import FRESH, SCRATCH, gambeta, learn, row, spread
+from harness import FRESH, SCRATCH, gambeta, learn, row, spread, warm_up
 
-from gambeta import list_tasks, load
+from gambeta import load
 from gambeta.behaviour.model import rewrite_machine
 from gambeta.behaviour.write import behaviour_text
 from gambeta.language.tree import COMPARISONS, Apply, Number, rewrite
 
 SEEDS = range(5)
+TASKS = (
+    "find_ball",
+    "approach_ball",
+    "follow_ball",
+    "dribble",
+    "shoot",
+    "avoid_obstacles",
+    "goalkeeper",
+)
 
 
 def scored(behaviour, task, episodes):
@@ -85,7 +94,8 @@ def repair(tasks):
 
 
 if __name__ == "__main__":
-    chosen = [name for name in sys.argv[1:] if name in list_tasks()] or list(list_tasks())
+    chosen = [name for name in sys.argv[1:] if name in TASKS] or TASKS
+    warm_up("shoot")
     if "repair" not in sys.argv:
         learning(chosen)
     if "learn" not in sys.argv:

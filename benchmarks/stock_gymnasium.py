@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import mean
 
 import gymnasium
-from harness import learn, row, spread
+from harness import learn, row, spread, warm_up
 
 CAPS = {
     "CartPole-v1": 1,
@@ -42,6 +42,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--no-cap", action="store_true")
     arguments = parser.parse_args()
+    warm_up("gym:CartPole-v1")
     row("environment", "mean return", "over seeds", "conditions", "seconds", "MB")
     for name in arguments.ids:
         cap = ("--max-conditions", CAPS[name]) if name in CAPS and not arguments.no_cap else ()

@@ -14,6 +14,8 @@ from gambeta.language.functions import ARITIES
 from gambeta.task import world_table
 from gambeta.task.nesting import NestedTable
 from gambeta.task.read import RuleTable, TaskFile, load_task
+from gambeta.task.roles import RoleTable
+from gambeta.task.settings import Learning
 from gambeta.task.source import setting
 
 HERE = Path(__file__).parent
@@ -102,3 +104,20 @@ def test_the_example_overrides_apply():
     assignments = re.findall(r"^\| `--set '?(.*?)'?`", page("tasks"), re.MULTILINE)
     texts = {load_task("shoot", dict([setting(assignment)])).text for assignment in assignments}
     assert len(texts - {load_task("shoot").text}) == len(assignments) > 0
+
+
+def test_every_learning_setting_and_role_key_is_named():
+    for name, table in (("learning", Learning), ("teams", RoleTable)):
+        assert {*table.model_fields} - {*re.findall(r"`(\w+)`", page(name))} == set()
+
+
+def test_every_link_leads_to_a_page_and_heading():
+    root = HERE.parents[1]
+    for file in (root / "README.md", *root.glob("docs/*.md")):
+        for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", file.read_text()):
+            linked = file.parent / target if target else file
+            assert linked.exists(), (file.name, target)
+            if heading:
+                titles = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+                assert heading in anchors, (file.name, target, heading)

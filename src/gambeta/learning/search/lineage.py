@@ -164,6 +164,9 @@ class Lineage:
                 self.flawless = True
                 return
             seeds = trials.seeds(min(2 * played, 32))
+            before = trials.allowance.spent
             worth = trials.worth([self.parent], seeds)[0]
+            # A lineage that is nearly there must not fall behind for having been checked.
+            trials.allowance.share += trials.allowance.spent - before
             if not trials.at_ceiling(worth):
                 self._hard = np.append(seeds[worth.argmin()], self._hard)[:HARD_EPISODES]
