@@ -24,6 +24,11 @@ from gambeta.task.simulation import Simulation
 from gambeta.task.source import builtin_names
 from gambeta.worlds import ENDED, RUNNING, CompiledEngine, Quantity, World
 
+SINGLE = [
+    name
+    for name in builtin_names()
+    if sum(len(role.agents) for role in load_task(name).learning_roles) == 1
+]
 SEEDS = np.array([0, 1, 7, 2**31 + 5])
 COUNTER = """
 [world]
@@ -110,7 +115,7 @@ def test_registering_does_not_load_the_compiler():
 
 
 @pytest.mark.parametrize("actions", ["controls", "menu"])
-@pytest.mark.parametrize("name", builtin_names())
+@pytest.mark.parametrize("name", SINGLE)
 def test_check_env_passes(name, actions):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -121,7 +126,7 @@ def test_check_env_passes(name, actions):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [(name, {}) for name in builtin_names()]
+    [(name, {}) for name in SINGLE]
     + [("shoot", {"world.sensor_delay": 0.2, "world.actuation_delay": 0.1})],
 )
 def test_the_exported_baseline_plays_the_episodes_of_the_rollouts(name, settings):
@@ -152,7 +157,7 @@ def test_a_menu_entry_is_its_action_and_its_export_takes_the_bare_observation():
     assert_plays(by_controls, lambda: behaviour().act, episodes)
 
 
-@pytest.mark.parametrize("name", builtin_names())
+@pytest.mark.parametrize("name", SINGLE)
 def test_observations_stay_in_their_space(name):
     envs = gymnasium.make_vec(f"gambeta/{name}-v0", 32, "vector_entry_point")
     envs.reset(seed=0)

@@ -8,8 +8,9 @@ import numpy as np
 from gambeta.behaviour.kernel import FIRST_MACHINE, SLOTS, STATE, UNCHOSEN, is_allowed
 from gambeta.jit import Pointer, compiled, kernel, pointer
 from gambeta.task.episode import (
+    EARNED,
     OUTCOME,
-    REWARD,
+    STEPS,
     SUCCESS,
     VIOLATED,
     Rig,
@@ -17,6 +18,7 @@ from gambeta.task.episode import (
     begin_episode,
     decide,
     must_choose,
+    slots_of,
 )
 from gambeta.worlds.contract import ENDED, FAILED, OUT_OF_TIME, RUNNING
 from gambeta.worlds.random import bits
@@ -35,12 +37,13 @@ ALL_WELL = -1
 
 
 class Ports(NamedTuple):
-    """Where actions go and observations come from.
+    """Where actions go and observations come from. Slots have a row for each player who learns.
 
     Attributes:
         observed: The slot of each entry of an observation.
-        controls: The slot of each entry of an action. Empty if an action picks from the menu.
-        limits: Per entry of an action, its lowest and highest value, and whether it is whole.
+        controls: The slot of each entry of an action. Empty if an action picks from a menu.
+        limits: Per control, its lowest and highest value, and whether it is whole.
+        menus: The state that each entry of a player's menu runs, and -1 past the menu's end.
         choices: The slots of the world's own mask, if that is the one shown.
         first_seed: Episodes that are given no seed draw one from here to twice this.
     """
@@ -50,12 +53,16 @@ class Ports(NamedTuple):
     observed: np.ndarray
     controls: np.ndarray
     limits: np.ndarray
+    menus: np.ndarray
     choices: np.ndarray
     first_seed: int
 
 
 class Buffers(NamedTuple):
-    """One row per episode, except that `flags` has one column."""
+    """One row per episode, except that `flags` has one column.
+
+    `actions`, `observations`, `rewards` and `masks` have one for each player of each episode.
+    """
 
     slots: np.ndarray
     random: np.ndarray
@@ -74,26 +81,34 @@ def _current_state(code: Pointer, slots: Pointer) -> int:
 
 
 @compiled
+def _is_free(rig: Rig, code: Pointer, slots: Pointer, seat: int) -> bool:
+    """On the first tick, even a player who must wait has no earlier choice to keep."""
+    return slots[rig.episode + STEPS] == 0.0 or must_choose(rig, code, slots, seat)
+
+
+@compiled
 def _report(rig: Rig, ports: Ports, buffers: Buffers, index: int, status: int) -> None:
     code, slots = pointer(ports.code, 0), pointer(buffers.slots, index * rig.size)
     buffers.statuses[index] = status
-    buffers.rewards[index] = slots[rig.episode + REWARD]
     buffers.flags[TERMINATED, index] = status == ENDED
     buffers.flags[TRUNCATED, index] = status == OUT_OF_TIME
     buffers.flags[SUCCEEDED, index] = slots[rig.episode + OUTCOME] == SUCCESS
     buffers.flags[BROKE_RULE, index] = slots[rig.episode + VIOLATED] != 0.0
-    for column in range(len(ports.observed)):
-        # A sensor may be undefined once the episode has ended. It then keeps its last value.
-        if math.isfinite(slots[ports.observed[column]]):
-            buffers.observations[index, column] = slots[ports.observed[column]]
-    for option in range(buffers.masks.shape[1]):
-        if len(ports.choices):
-            allowed = slots[ports.choices[option]] != 0.0
-        elif must_choose(rig, code, slots, 0):
-            allowed = is_allowed(code, code[FIRST_MACHINE], option, slots)
-        else:
-            allowed = option == _current_state(code, slots)
-        buffers.masks[index, option] = allowed
+    for seat in range(rig.cast.learners):
+        row, own = index * rig.cast.learners + seat, slots_of(rig, slots, seat)
+        buffers.rewards[row] = slots[rig.cast.seats[seat, EARNED]]
+        for column in range(ports.observed.shape[1]):
+            # A sensor may be undefined once the episode has ended. It then keeps its last value.
+            if math.isfinite(slots[ports.observed[seat, column]]):
+                buffers.observations[row, column] = slots[ports.observed[seat, column]]
+        for option in range(buffers.masks.shape[1]):
+            if ports.choices.shape[1]:
+                allowed = slots[ports.choices[seat, option]] != 0.0
+            elif ports.menus[seat, option] >= 0 and _is_free(rig, code, slots, seat):
+                allowed = is_allowed(code, code[FIRST_MACHINE], ports.menus[seat, option], own)
+            else:
+                allowed = ports.menus[seat, option] == _current_state(code, own)
+            buffers.masks[row, option] = allowed
 
 
 @compiled
@@ -112,28 +127,33 @@ def _begin(rig: Rig, ports: Ports, buffers: Buffers, index: int, seed: int) -> i
 @compiled
 def _act(rig: Rig, ports: Ports, buffers: Buffers, index: int) -> int:
     code, slots = pointer(ports.code, 0), pointer(buffers.slots, index * rig.size)
-    for column in range(len(ports.controls)):
-        value = buffers.actions[index, column]
-        if ports.limits[column, 2]:
-            value = np.floor(value + 0.5)
-        low, high = ports.limits[column, 0], ports.limits[column, 1]
-        slots[ports.controls[column]] = min(max(value, low), high)
-    if not len(ports.controls):
-        chosen = int(buffers.actions[index, 0]) if must_choose(rig, code, slots, 0) else UNCHOSEN
-        decide(rig, code, pointer(ports.numbers, 0), slots, 0, chosen)
-    for seat in range(1, len(rig.cast.seats)):
-        decide(rig, code, pointer(ports.numbers, 0), slots, seat, UNCHOSEN)
+    numbers = pointer(ports.numbers, 0)
+    for seat in range(rig.cast.learners):
+        row = index * rig.cast.learners + seat
+        for column in range(len(ports.limits)):
+            value = buffers.actions[row, column]
+            if ports.limits[column, 2]:
+                value = np.floor(value + 0.5)
+            low, high = ports.limits[column, 0], ports.limits[column, 1]
+            slots[ports.controls[seat, column]] = min(max(value, low), high)
+        if not len(ports.limits):
+            chosen = ports.menus[seat, int(buffers.actions[row, 0])]
+            free = _is_free(rig, code, slots, seat)
+            decide(rig, code, numbers, slots, seat, chosen if free else UNCHOSEN)
+    for seat in range(rig.cast.learners, len(rig.cast.seats)):
+        decide(rig, code, numbers, slots, seat, UNCHOSEN)
     return advance(rig, slots, pointer(buffers.random, index * STREAMS))
 
 
 @compiled
-def _is_valid(ports: Ports, actions: np.ndarray, index: int) -> bool:
-    if not len(ports.controls):
-        chosen = actions[index, 0]
-        return 0.0 <= chosen <= ports.limits[0, 1] and chosen == np.floor(chosen)
+def _is_valid(ports: Ports, actions: np.ndarray, row: int, seat: int) -> bool:
+    if not len(ports.limits):
+        chosen = actions[row, 0]
+        is_index = 0.0 <= chosen < ports.menus.shape[1] and chosen == np.floor(chosen)
+        return is_index and ports.menus[seat, int(chosen)] >= 0
     valid = True
-    for column in range(len(ports.controls)):
-        valid &= math.isfinite(actions[index, column])
+    for column in range(len(ports.limits)):
+        valid &= math.isfinite(actions[row, column])
     return valid
 
 
@@ -153,14 +173,16 @@ def reset(rig: Rig, ports: Ports, buffers: Buffers, chosen: np.ndarray, seeds: n
 def step(rig: Rig, ports: Ports, buffers: Buffers, restarts: bool) -> tuple[int, int]:
     """Step every episode; if `restarts`, one that has finished begins anew instead.
 
-    Returns ALL_WELL or the index of an episode that could not step, and its status. No episode
-    moves unless all can.
+    Returns ALL_WELL or the index of an episode that could not step, and its status; for a bad
+    action, its row. No episode moves unless all can.
     """
     for index in range(len(buffers.statuses)):
         status = buffers.statuses[index]
         if status == RUNNING:
-            if not _is_valid(ports, buffers.actions, index):
-                return index, BAD_ACTION
+            for seat in range(rig.cast.learners):
+                row = index * rig.cast.learners + seat
+                if not _is_valid(ports, buffers.actions, row, seat):
+                    return row, BAD_ACTION
         elif status < 0 or not restarts:
             return index, UNSTARTED
     for index in range(len(buffers.statuses)):

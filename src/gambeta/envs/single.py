@@ -38,10 +38,8 @@ class TaskEnv(gymnasium.Env, EzPickle):
         self._episodes = episodes = Episodes(task, settings, actions)
         self.observation_space = episodes.observation_space
         self.observation_names = episodes.observation_names
-        self.action_space = episodes.action_space
-        self.action_names = episodes.action_names
+        _, self.action_names, self.action_space = episodes.players[0]
         buffers = episodes.buffers
-        self._picks = actions == "menu"
         self._action, self._observation = buffers.actions[0], buffers.observations[0]
         self._mask = buffers.masks[0] if buffers.masks.size else None
         # Memory views give Python's own floats and bools, and sooner than arrays do.
@@ -59,15 +57,7 @@ class TaskEnv(gymnasium.Env, EzPickle):
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Advance one tick."""
-        try:
-            if self._picks:
-                self._action[0] = action
-            elif len(action) == len(self._action):
-                self._action[...] = action
-            else:
-                raise ValueError
-        except (TypeError, ValueError):
-            self._action[...] = self._numbers_in(action)
+        self._episodes.put(self._action, action)
         index, status = self._episodes.step()
         if index != ALL_WELL:
             raise self._episodes.error(index, status)
@@ -83,14 +73,3 @@ class TaskEnv(gymnasium.Env, EzPickle):
         if self._mask is not None:
             info["action_mask"] = self._mask.copy()
         return self._observation.copy(), self._reward[0], terminated, truncated, info
-
-    def _numbers_in(self, action: Any) -> np.ndarray:
-        """An action as an exported behaviour may give it: bare, nested, or with enums by name."""
-        try:
-            values = np.array(action, object).reshape(len(self._action))
-            for index, quantity in enumerate(self._episodes.task.world.controls):
-                if not self._picks and values[index] in quantity.values:
-                    values[index] = quantity.values.index(values[index])
-            return values.astype(float)
-        except (TypeError, ValueError):
-            raise self._episodes.bad_action(action) from None

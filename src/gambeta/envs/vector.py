@@ -46,11 +46,10 @@ class TaskVectorEnv(VectorEnv, EzPickle):
         restarts = mode == AutoresetMode.NEXT_STEP
         self._episodes = episodes = Episodes(task, settings, actions, num_envs, restarts)
         self.observation_names = episodes.observation_names
-        self.action_names = episodes.action_names
+        _, self.action_names, self.single_action_space = episodes.players[0]
         self.single_observation_space = episodes.observation_space
-        self.single_action_space = episodes.action_space
         self.observation_space = batch_space(episodes.observation_space, num_envs)
-        self.action_space = batch_space(episodes.action_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
         self._actions = episodes.buffers.actions.reshape(self.action_space.shape or ())
         self._everyone = np.ones(num_envs, bool)
 
