@@ -1,14 +1,17 @@
 """Each export, in its real consumer, acts as the runtime does on every tick."""
 
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from export.consumers import RUNNABLE, assert_same, build_c, expected_trace, trace_of
 from machines import random_behaviour, random_ticks
 
+from gambeta.behaviour.model import MAIN
 from gambeta.behaviour.plan import Plan
 from gambeta.behaviour.read import read_behaviour
 from gambeta.export import FORMATS, render
+from gambeta.task.including import load_behaviour
 
 MACHINES, TICKS, BATCH = 200, 500, 20
 SOCCER = ("find_ball", "approach_ball", "follow_ball", "dribble", "shoot", "avoid_obstacles")
@@ -53,3 +56,20 @@ def test_the_soccer_behaviours_export_to_every_format(tmp_path):
         for to in FORMATS:
             text = "".join(render(behaviour, to).values())
             assert all(state.name in text for state in behaviour.main.states)
+
+
+def test_teams_and_their_single_roles_export_to_every_format(tmp_path):
+    scripted = sorted(map(str, (files("gambeta.task") / "builtin").glob("*.scripted.toml")))
+    behaviours = {}
+    for file in (Path(__file__).parents[1] / "formats/1/team/behaviour.toml", *scripted):
+        roles = load_behaviour(file).roles
+        for reference in (file, f"{file}#{roles[-1]}") if roles else ():
+            behaviours[f"team{len(behaviours)}"] = load_behaviour(reference)
+    check(behaviours, RUNNABLE, tmp_path, "-O0", ticks=100)
+    for behaviour in behaviours.values():
+        for to in FORMATS:
+            text = "".join(render(behaviour, to).values()).lower()
+            for name in behaviour.roles or [MAIN]:
+                assert all(state.name in text for state in behaviour.machines[name].states)
+        picture = render(behaviour, "dot")[".dot"]
+        assert "role ==" not in picture and all(f"role {n}" in picture for n in behaviour.roles)

@@ -67,7 +67,7 @@ def test_what_lights_up_matches_the_scripted_shot_written_in_python(shoot, opene
         *shown, end = page.evaluate(LIT_ON_EVERY_TICK)
         assert len(shown) == result.evaluation.episodes["steps"][replay.seed]
         assert not any(end.values())
-        for lit, sensors in zip(shown, rows_of(replay.sensors), strict=False):
+        for lit, sensors in zip(shown, rows_of(replay.views[0].sensors), strict=False):
             leads = {
                 "time_since_ball > 0.25": "search",
                 "not ball_seen": "wait",
@@ -89,7 +89,9 @@ def test_a_nested_machine_lights_up_only_while_it_runs(keeper, opened):
     for replay in replays:
         pick(page, replay)
         shown = page.evaluate(LIT_ON_EVERY_TICK)[:-1]
-        for lit, now in zip(shown, rows_of(replay.sensors | replay.controls), strict=False):
+        for lit, now in zip(
+            shown, rows_of(replay.views[0].sensors | replay.views[0].controls), strict=False
+        ):
             off_centre = not now["dive"] and abs(now["offset"]) > 0.05
             guarding = {"near & <open>", "shuffle" if off_centre else "stand"}
             assert set(lit["boxes"]) == {1: {'say "go"'}, -1: {"default"}, 0: guarding}[now["dive"]]
@@ -106,18 +108,18 @@ def test_scrubbing_puts_the_robot_and_ball_where_they_were(shoot, opened):
     page = opened(run_page(result, replays, {}))
     replay = replays[1]
     pick(page, replay)
-    rows = rows_of(replay.pitch.moving)
+    rows = rows_of(replay.players[0].pose | {f"ball_{a}": c for a, c in replay.pitch.ball.items()})
     for row in (0, len(rows) // 2, len(rows) - 1):
         page.fill("#scrub", str(row))
         now = rows[row]
         robot, _ = place(page, "#field .body")
-        assert robot == pytest.approx([now["robot_x"], now["robot_y"]], abs=0.01)
+        assert robot == pytest.approx([now["x"], now["y"]], abs=0.01)
         ball, _ = place(page, "#field .ball-body")
         assert ball == pytest.approx([now["ball_x"], now["ball_y"]], abs=0.01)
-        gaze = now["robot_heading"] + now["robot_pan"]
+        gaze = now["heading"] + now["pan"]
         head = place(page, "#field .head")[0] - robot
         assert head == pytest.approx([0.135 * math.cos(gaze), 0.135 * math.sin(gaze)], abs=0.01)
-        assert page.text_content("#field text") == f"ball {'' if now['ball_seen'] else 'not '}seen"
+        assert page.text_content("#field text") == f"ball {'' if now['sees_ball'] else 'not '}seen"
     total = page.text_content("#readings .total .value").replace("−", "-")
     assert float(total) == pytest.approx(result.evaluation.episodes["total"][replay.seed], abs=0.01)
     expect(page.locator(".about-episode:visible code")).to_have_text(
@@ -159,20 +161,20 @@ def test_dives_obstacles_violations_and_each_scenarios_field(keeper, opened):
     page.click("#worst a >> nth=0")
     worst = replays[1]
     assert page.input_value("#episodes :checked") == str(worst.seed)
-    moving = worst.pitch.moving
-    assert page.locator("#states .violation").count() == (abs(moving["robot_y"]) > 0.3).sum() > 0
+    moving = worst.players[0].pose
+    assert page.locator("#states .violation").count() == (abs(moving["y"]) > 0.3).sum() > 0
     assert page.locator("#field .obstacle").count() == 2
     for replay in replays:
         pick(page, replay)
         width = float(page.get_attribute("#field .grass", "height"))
         assert width == (3.6, 2.6)[int(replay.episode["scenario"])]
     pick(page, replays[0])
-    moving = replays[0].pitch.moving
-    row = int(np.argmax(abs(moving["dive_extent"])))
+    moving = replays[0].players[0].pose
+    row = int(np.argmax(abs(moving["dive"])))
     page.fill("#scrub", str(row))
     centre, length = place(page, "#field .body")
     assert length == pytest.approx(0.27 + 0.3, abs=0.03)
-    assert centre[1] - moving["robot_y"][row] == pytest.approx(moving["dive_extent"][row] / 2, 0.1)
+    assert centre[1] - moving["y"][row] == pytest.approx(moving["dive"][row] / 2, 0.1)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Scoring and watching a behaviour."""
 
+import os
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from gambeta.api.files import BehaviourLike, load
 from gambeta.api.tables import check_destinations, write_episodes, write_trace
-from gambeta.api.tasks import Settings, check_whole, task_from
+from gambeta.api.tasks import Settings, check_whole, is_in_python, task_from
 from gambeta.behaviour.model import Behaviour
 from gambeta.behaviour.size import size_of
 from gambeta.errors import GambetaError
@@ -19,7 +20,7 @@ from gambeta.learning.evaluate import Evaluation, episodes_of, evaluate_on
 from gambeta.learning.horizon import ready_to_score
 from gambeta.learning.recording import Recorder
 from gambeta.learning.score import difference_of, score_of
-from gambeta.task.source import SCRIPTED, assignment
+from gambeta.task.source import SCRIPTED, assignment, builtin_names
 
 MAX_EPISODES = 1_000_000
 
@@ -95,7 +96,9 @@ def watch(
         recorder, seeds = Recorder(arena, setting, loaded), scoring_seeds(seed, count)
         evaluation = evaluate_on(recorder, seeds if episode is None else np.array([episode]))
         replays = make_replays(recorder, choose_replays(evaluation), seconds=3)
-    command = _watch_command(behaviour, task, settings)
+    command = f"{_watch_command(behaviour, task, settings)} --episode ", ""
+    if is_in_python("" if task is None else task, environment):
+        command = "gambeta.watch(..., episode=", ")"
     write_text(Path(out), watch_page(evaluation, replays, command=command))
     return Path(out)
 
@@ -132,10 +135,11 @@ def _watch_command(behaviour: BehaviourLike, task: Any, settings: Settings) -> s
 
 def _own_task(behaviour: BehaviourLike) -> str | Path:
     if not isinstance(behaviour, Behaviour):
-        if str(behaviour).startswith(SCRIPTED):
-            return str(behaviour).removeprefix(SCRIPTED)
-        path = Path(behaviour)
+        path = Path(behaviour if os.path.exists(behaviour) else str(behaviour).rsplit("#", 1)[0])
+        name = str(path).removeprefix(SCRIPTED)
+        if name != str(path) and name in builtin_names():
+            return name
         for folder in (path, path.parent, *([path.parent.parent] * (path.parent.name == "sizes"))):
             if (folder / "task.toml").is_file() and (folder / "result.json").is_file():
                 return folder
-    raise GambetaError("this behaviour is not in a run's folder, so say which task, with --task.")
+    raise GambetaError("this behaviour has no task of its own, so say which, with --task.")

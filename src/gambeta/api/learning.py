@@ -1,5 +1,6 @@
 """Learning a behaviour, or values alone."""
 
+import shlex
 import time as clock
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from gambeta.api.files import BehaviourLike, load
 from gambeta.api.runs import check_free, claim_folder, run_files, save_run
-from gambeta.api.tasks import Settings, check_whole, task_from
+from gambeta.api.tasks import Settings, check_whole, is_in_python, task_from
 from gambeta.behaviour.model import Behaviour
 from gambeta.behaviour.size import size_of
 from gambeta.behaviour.write import behaviour_text
@@ -30,8 +31,8 @@ from gambeta.task.model import Task
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during learning. The best behaviour so far was saved, without a score."""
 
-    def __init__(self, behaviour: Behaviour, folder: Path | None) -> None:
-        super().__init__(f"Stopped. {_where(folder)}")
+    def __init__(self, behaviour: Behaviour, folder: Path | None, in_python: bool = False) -> None:
+        super().__init__(f"Stopped. {_where(folder, in_python)}")
         self.behaviour, self.folder = behaviour, folder
 
 
@@ -103,7 +104,7 @@ def learn(
     if out is not False:
         check_free(folder, force)
 
-    session = None
+    session, in_python = None, is_in_python(task, environment)
     try:
         with ExitStack() as stack:
             progress("starting", 0.0)
@@ -115,7 +116,7 @@ def learn(
                 teacher = stack.enter_context(closing(OutsideTeacher(session.menu, teacher)))
             result = session.run(left, teacher)
             if out is not False:
-                result = _saved(arena, result, began, folder, force)
+                result = _saved(arena, result, began, folder, force, in_python)
     except (KeyboardInterrupt, GambetaError) as error:
         if session is None:
             raise
@@ -125,8 +126,8 @@ def learn(
         if saved := None if out is False else claim_folder(loaded, folder, force=False):
             save_run(saved, files)
         if isinstance(error, KeyboardInterrupt):
-            raise Interrupted(best, saved) from None
-        error.args = (f"{error}\n{_where(saved)}",)
+            raise Interrupted(best, saved, in_python) from None
+        error.args = (f"{error}\n{_where(saved, in_python)}",)
         error.behaviour = best  # type: ignore[attr-defined]
         raise
     if result.score.violations:
@@ -192,7 +193,9 @@ def _checked_start(
     return behaviour
 
 
-def _saved(arena: Arena, result: Result, began: float, out: Path | None, force: bool) -> Result:
+def _saved(
+    arena: Arena, result: Result, began: float, out: Path | None, force: bool, in_python: bool
+) -> Result:
     from gambeta.report import run_page
     from gambeta.report.replays import choose_replays, make_replays
 
@@ -202,14 +205,17 @@ def _saved(arena: Arena, result: Result, began: float, out: Path | None, force: 
     folder = claim_folder(task, out, force)
     result = replace(result, seconds=clock.monotonic() - began, folder=folder)
     files = run_files(task, result.behaviour, summary_of(result))
-    files["report.html"] = run_page(result, replays, files)
+    files["report.html"] = run_page(result, replays, files, in_python=in_python)
     for behaviour, _ in result.sizes:
         files[f"sizes/{size_of(behaviour).conditions}.toml"] = behaviour_text(behaviour)
     save_run(folder, files)
     return result
 
 
-def _where(folder: Path | None) -> str:
+def _where(folder: Path | None, in_python: bool) -> str:
     if folder is None:
         return "The best behaviour so far is this error's `behaviour`."
-    return f"The best behaviour so far is in {folder}. Score it with: gambeta evaluate {folder}"
+    how = f"gambeta evaluate {shlex.quote(str(folder))}"
+    if in_python:
+        how = f"gambeta.evaluate({str(folder)!r}, environment=...)"
+    return f"The best behaviour so far is in {folder}. Score it with: {how}"

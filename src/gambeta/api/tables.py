@@ -51,7 +51,7 @@ def write_trace(path: Path, recorder: Recorder, evaluation: Evaluation) -> None:
     header = ["episode", *["player"] * is_team, "tick", *inputs]
     header += [*(["mask"] * behaviour.masked), "state", *controls]
     header = [n if n not in header[:i] else f"{n}_2" for i, n in enumerate(header)]
-    if evaluation.usage.ticks * len(header) > MAX_TRACE_CELLS:
+    if evaluation.episodes["steps"].sum() * len(recorder.learners) * len(header) > MAX_TRACE_CELLS:
         raise GambetaError(
             f"{path}: the trace would pass {MAX_TRACE_CELLS:,} cells. Ask for fewer --episodes."
         )

@@ -22,6 +22,11 @@ def task_from(task: Any, settings: Settings, environment: Any = None) -> Task:
     return load_task(None, settings, task)
 
 
+def is_in_python(task: Any, environment: Any) -> bool:
+    """Whether the world is an object that the caller gave, which no command could name."""
+    return environment is not None or not isinstance(task, str | Path)
+
+
 def check_whole(name: str, value: Any, least: int, most: int) -> None:
     """Refuse an argument that is not a whole number in range."""
     if not hasattr(value, "__index__") or not least <= value <= most:

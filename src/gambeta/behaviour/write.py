@@ -67,10 +67,12 @@ def summary(behaviour: Behaviour) -> str:
             written.insert(0, f"start in {quoted(machine.start)}")
         width = max(len(quoted(state.name)) for state in machine.states)
         written.append("")
-        written += [f"{quoted(s.name):<{width}}  {doing(behaviour, s)}" for s in machine.states]
+        for state in machine.states:
+            if not re.fullmatch(rf"\w+ = '{re.escape(state.name)}'", doing(behaviour, state)):
+                written.append(f"{quoted(state.name):<{width}}  {doing(behaviour, state)}")
         if machine.name != MAIN:
             written = [f"{kind} {quoted(machine.name)}:", *(f"    {n}".rstrip() for n in written)]
-        sections.append("\n".join(written))
+        sections.append("\n".join(written).rstrip())
     if behaviour.derived:
         sections.append("\n".join(f"{n} = {text(d.value)}" for n, d in behaviour.derived.items()))
     return "\n\n".join(sections)

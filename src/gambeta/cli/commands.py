@@ -31,7 +31,8 @@ app = typer.Typer(
 )
 
 TASK = "A built-in name, a task file, a run's folder, or gym:ID."
-Behaviour = Annotated[str, Argument(help="A behaviour file, a run's folder, or scripted:TASK.")]
+BEHAVIOUR = "A behaviour file, a run's folder, or scripted:NAME."
+Behaviour = Annotated[str, Argument(help=f"{BEHAVIOUR} #ROLE takes one role of a team.")]
 OwnTask = Annotated[str | None, Option(help=f"{TASK} [default: the run's own]")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[int | None, Option(help="Threads or processes. [default: one per core]")]
@@ -200,7 +201,7 @@ def show(behaviour: Behaviour, as_json: Json = False) -> None:
         loaded = files.load(behaviour)
         size, text = size_of(loaded), files.show(loaded)
         figures = {"name": loaded.name, **size._asdict(), "score": dict(loaded.score), "text": text}
-        output.give(figures, f"{text}\n\n{size_text(size)}.")
+        output.give(figures, f"{text}\n\n{size_text(loaded)}.")
 
 
 @app.command()
@@ -249,7 +250,8 @@ def list_tasks(as_json: Json = False) -> None:
         from gambeta.api import files
 
         tasks = files.list_tasks()
-        output.give({"tasks": tasks}, "\n".join(f"{n:<16} {about}" for n, about in tasks.items()))
+        width = max(map(len, tasks))
+        output.give({"tasks": tasks}, "\n".join(f"{n:<{width}}  {a}" for n, a in tasks.items()))
 
 
 def _fail_if(failures: list[str]) -> None:

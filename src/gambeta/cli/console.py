@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from gambeta.errors import GambetaError
+from gambeta.wording import counted
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -48,9 +49,15 @@ class Output:
         return typer.Exit(status)
 
 
-def size_text(size: Any) -> str:
-    """Such as "3 conditions, 5 terms, 1 state"."""
-    return ", ".join(f"{n} {noun[: -1 if n == 1 else None]}" for noun, n in size._asdict().items())
+def size_text(behaviour: Any) -> str:
+    """Such as "3 conditions, 5 terms, 1 state", or the conditions of each of a team's roles."""
+    from gambeta.behaviour.size import size_of
+
+    size = size_of(behaviour)
+    if not behaviour.roles:
+        return ", ".join(counted(n, noun.removesuffix("s")) for noun, n in size._asdict().items())
+    each = ", ".join(f"{role} {size_of(behaviour, role).conditions}" for role in behaviour.roles)
+    return f"At most {counted(size.conditions, 'condition')} per role ({each})"
 
 
 @contextmanager

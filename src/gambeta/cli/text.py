@@ -2,7 +2,6 @@
 
 import math
 
-from gambeta.behaviour.size import size_of
 from gambeta.behaviour.write import summary
 from gambeta.cli.console import size_text
 from gambeta.learning.evaluate import Evaluation
@@ -25,7 +24,7 @@ def result_text(result: Result) -> str:
 
 def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None = None) -> str:
     """The score, beside those of each scenario and of whatever it is compared with."""
-    size, score = size_of(evaluation.behaviour), evaluation.score
+    size, score = size_text(evaluation.behaviour), evaluation.score
     rows = {"this behaviour": score}
     rows |= {f"  in {name}": part for name, part in evaluation.scenarios.items()}
     rows |= references or {}
@@ -33,7 +32,7 @@ def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None 
     width = max(map(len, rows))
     digits = _decimals(score.interval_high - score.mean_return)
     episodes = counted(score.episodes, "fresh episode")
-    lines = [f"{size_text(size)}. On {episodes}, with 95% intervals:"]
+    lines = [f"{size}. On {episodes}, with 95% intervals:"]
     lines += [f"  {name:<{width}}  {_score_text(row, digits)}" for name, row in rows.items()]
     task = evaluation.task
     if task.steps_assumed and (cut := int((evaluation.episodes["steps"] == task.steps).sum())):

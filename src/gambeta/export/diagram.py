@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Literal, NamedTuple
 
-from gambeta.behaviour.model import Behaviour, Block, Branch, Machine, branches
+from gambeta.behaviour.model import MAIN, Behaviour, Block, Branch, Machine, branches
 from gambeta.behaviour.write import doing
 from gambeta.language.printer import text
 
@@ -41,7 +41,7 @@ class Diagram:
     """One machine."""
 
     def __init__(self, behaviour: Behaviour, machine: Machine) -> None:
-        self.name = machine.name
+        self.name = f"role {machine.name}" if machine.name in behaviour.roles else machine.name
         self.boxes: list[Box] = []
         self.arrows: list[Arrow] = []
         self._index = index = list(behaviour.machines).index(machine.name)
@@ -107,9 +107,10 @@ class Diagram:
 
 
 def diagrams(behaviour: Behaviour) -> Iterator[Diagram]:
-    """A diagram for each machine."""
+    """A diagram for each machine. A team's main one only hands over to a role, so it has none."""
     for machine in behaviour.machines.values():
-        yield Diagram(behaviour, _unshared(machine))
+        if machine.name != MAIN or not behaviour.roles:
+            yield Diagram(behaviour, _unshared(machine))
 
 
 def definitions(behaviour: Behaviour) -> list[str]:

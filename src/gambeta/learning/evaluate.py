@@ -18,12 +18,14 @@ class Usage:
     """What a behaviour did, over all of its scored episodes and all the players that it played.
 
     Attributes:
+        ticks: Those on which a player had a decision to make. No others are counted.
         states: Ticks spent in each (machine, state).
         actions: Ticks on which each action ran, as a stand-in or not.
         rewards: What each rule paid, summed over the episodes.
         fired: The episodes in which each rule held.
         never_taken: Each (machine, index in `model.guards`) that was never followed.
         ranges: Each sensor's lowest and highest reading.
+        roles: In a team, each role's own ticks, states, actions and ranges.
     """
 
     ticks: int = 0
@@ -33,6 +35,7 @@ class Usage:
     fired: Counter[str] = field(default_factory=Counter)
     never_taken: list[tuple[str, int]] = field(default_factory=list)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    roles: dict[str, "Usage"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,9 @@ def evaluate_on(recorder: Recorder, seeds: np.ndarray) -> Evaluation:
         _count_rules(usage, recordings[0])
         for recording in recordings:
             _count(usage, behaviour, recording)
+            if behaviour.roles:
+                own = usage.roles.setdefault(recording.seat.role.name, Usage())
+                _count(own, behaviour, recording)
     episodes = np.concatenate(played)
     scenarios = {
         scenario.name: score_of(task, episodes[met])
@@ -107,7 +113,7 @@ def _count_rules(usage: Usage, recording: Recording) -> None:
 
 
 def _count(usage: Usage, behaviour: Behaviour, recording: Recording) -> None:
-    decisions, ends = recording.decisions, recording.ends
+    decisions, ends = recording.decisions & ~recording.waiting, recording.ends
     usage.ticks += int(decisions.sum())
     for name, machine in behaviour.machines.items():
         counts = np.bincount(recording.states[name][decisions] + 1, None, len(machine.states) + 1)
@@ -121,4 +127,4 @@ def _count(usage: Usage, behaviour: Behaviour, recording: Recording) -> None:
     for name, column in recording.sensors.items():
         low, high = usage.ranges.get(name, (np.inf, -np.inf))
         met = column[decisions]
-        usage.ranges[name] = min(low, float(met.min())), max(high, float(met.max()))
+        usage.ranges[name] = float(met.min(initial=low)), float(met.max(initial=high))

@@ -37,6 +37,7 @@ class Recording:
         paid, fired: Per rule, its reward so far and the steps on which it has held.
         total: The return so far.
         present: Whether this seat played, rather than another of its pool.
+        waiting: Whether the world said that the player had no decision to make.
     """
 
     seat: Seat
@@ -55,6 +56,7 @@ class Recording:
     fired: dict[str, np.ndarray]
     total: np.ndarray
     present: np.ndarray
+    waiting: np.ndarray
 
     @property
     def ends(self) -> np.ndarray:
@@ -119,7 +121,8 @@ class Recorder:
         world, rules, behaviour = self.task.world, self.task.rules, seat.layout.behaviour
         tests = [(name, n) for name, m in behaviour.machines.items() for n in range(len(guards(m)))]
         return {
-            "single": {"total": wiring.RETURN, "present": Name("@one")},
+            "single": {"total": wiring.RETURN},
+            "flags": {"present": Name("@one"), "waiting": wiring.waiting(seat.agent)},
             "sensors": {name: Name(name) for name in behaviour.quantities},
             "facts": {q.name: wiring.reading(q.name, seat.agent) for q in world.facts if facts},
             "controls": {q.name: control(q.name) for q in behaviour.controls},
@@ -147,10 +150,8 @@ def _recording(
         for (machine, _), column in tables[kind].items():
             by_machine[machine].append(column != 0)
         tables[kind] = by_machine
-    single = tables.pop("single")
-    return Recording(
-        seat, seeds, episodes, total=single["total"], present=single["present"] != 0, **tables
-    )
+    flags = {name: column != 0 for name, column in tables.pop("flags").items()}
+    return Recording(seat, seeds, episodes, **tables.pop("single"), **flags, **tables)
 
 
 def _while_running(behaviour: Behaviour, states: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -65,7 +65,8 @@ class Played(NamedTuple):
     """Episodes in the order asked for.
 
     Attributes:
-        ticks: If recording, the chosen slots after each decision and at each episode's end.
+        ticks: If recording, the chosen slots at each episode's end and, unless `ends_only`, after
+            each decision.
     """
 
     episodes: np.ndarray
@@ -81,6 +82,7 @@ def play(
     chooser: Chooser | None = None,
     columns: np.ndarray = _NO_COLUMNS,
     stop: np.ndarray = _GOING_ON,
+    ends_only: bool = False,
 ) -> Played:
     """Play a span of the episodes that pair each player in turn with every seed."""
     rig = engines.rig(blueprint)
@@ -111,6 +113,7 @@ def play(
             columns,
             ticks,
             stop,
+            ends_only,
         )
         if failed:
             raise engines.failure(blueprint, slots, seeds[(first + played) % len(seeds)])
@@ -150,6 +153,7 @@ def _play(
     columns: np.ndarray,
     ticks: np.ndarray,
     stop: np.ndarray,
+    ends_only: bool,
 ) -> tuple[int, int, bool]:
     """Returns the episodes played, the rows recorded, and whether the next episode failed."""
     slots, random = pointer(buffer, 0), pointer(random_states, 0)
@@ -172,7 +176,7 @@ def _play(
                     return index, row, True
                 if chosen != DIRECT:
                     decide(rig, code, numbers, slots, seat, chosen)
-            row = _record(slots, columns, ticks, row)
+            row = row if ends_only else _record(slots, columns, ticks, row)
             status = advance(rig, slots, random)
         if status == FAILED:
             return index, row, True

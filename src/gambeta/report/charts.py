@@ -25,7 +25,7 @@ _NO_DIAGRAM = Markup('<p class="note">No diagram: {}</p>')
 
 
 def diagram(behaviour: Behaviour) -> Markup:
-    """The state diagram, or why there is none."""
+    """The state diagram, or why there is none. Its ids become marks, as a page may have several."""
     machines = behaviour.machines.values()
     if (
         sum(len(guards(machine)) for machine in machines) > MAX_GUARDS
@@ -40,7 +40,8 @@ def diagram(behaviour: Behaviour) -> Markup:
     except GambetaError as error:
         return _NO_DIAGRAM.format(error)
     # Graphviz titles each node with its id, which a browser would show as a tooltip.
-    return Markup(re.sub(r"<title>[^<]*</title>\n|<!--[^<]*-->\n", "", picture))
+    picture = re.sub(r"<title>[^<]*</title>\n|<!--[^<]*-->\n", "", picture)
+    return Markup(picture.replace("<g id=", "<g data-mark="))
 
 
 def learning_curves(stages: Mapping[str, Stage]) -> Markup:

@@ -7,21 +7,22 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from gambeta.behaviour.model import Behaviour, Derived, branches, guards
+from gambeta.behaviour.model import MAIN, Behaviour, Derived, branches, guards
 from gambeta.behaviour.size import derived_read, size_of
 from gambeta.language.printer import text
 from gambeta.learning.evaluate import Evaluation
 from gambeta.learning.result import Result
 from gambeta.report import charts, wording
-from gambeta.report.listing import edits, listings
+from gambeta.report.listing import Listing, edits, listings
 from gambeta.report.playback import playback
+from gambeta.report.players import parts_of
 from gambeta.report.replays import Replay, roles, sensors_by_relevance
-from gambeta.task.model import Task
+from gambeta.task.model import Rule, Task
 from gambeta.wording import counted, percent
 
 WORST_EPISODES = 8
@@ -29,19 +30,38 @@ WORST_EPISODES = 8
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def run_page(result: Result, replays: Sequence[Replay], files: Mapping[str, str]) -> str:
-    """A run's `report.html`. `files` maps the names of its other files to their text."""
+class Part(NamedTuple):
+    """A behaviour, or one role of a team, as a page shows it."""
+
+    name: str
+    behaviour: Behaviour
+    listings: list[Listing]
+    diagram: Markup
+
+
+def run_page(
+    result: Result, replays: Sequence[Replay], files: Mapping[str, str], *, in_python: bool = False
+) -> str:
+    """A run's `report.html`. `files` maps the names of its other files to their text.
+
+    If the world was given `in_python`, no command can replay it, so the page offers a call.
+    """
     evaluation = result.evaluation
     task = evaluation.task
-    run = shlex.quote(str(result.folder or "RUN"))
+    run = str(result.folder or "RUN")
+    command = f"gambeta watch {shlex.quote(run)} --episode "
+    if in_python:
+        command = f"gambeta.watch({run!r}, environment=..., episode="
     worst = evaluation.worst_first()[:WORST_EPISODES]
-    return _page(
+    return _scored_page(
         "run.html",
         evaluation,
         replays,
-        command=f"gambeta watch {run}",
+        command=(command, ")" * in_python),
         result=result,
         usage=evaluation.usage,
+        usages=evaluation.usage.roles or {"": evaluation.usage},
+        sensors=sensors_by_relevance(result.behaviour),
         curves=charts.learning_curves(result.stages),
         size_chart=charts.score_against_size(result) if len(result.sizes) > 1 else "",
         edits=edits(result.start[0], result.behaviour) if result.start else [],
@@ -64,27 +84,39 @@ def watch_page(
     evaluation: Evaluation,
     replays: Sequence[Replay],
     *,
-    command: str = "gambeta watch BEHAVIOUR --task TASK",
+    command: tuple[str, str] = ("gambeta watch BEHAVIOUR --task TASK --episode ", ""),
 ) -> str:
-    """The replay, diagram and score alone. The page adds `--episode SEED` to `command`."""
-    return _page("frame.html", evaluation, replays, command=command)
+    """The replay, diagram and score alone. An episode's seed goes between `command`'s halves."""
+    return _scored_page("watch.html", evaluation, replays, command=command)
 
 
-def _page(template: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
-    behaviour = evaluation.behaviour
+def _scored_page(name: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
+    return _page(
+        name,
+        evaluation.task,
+        evaluation.behaviour,
+        replays,
+        evaluation=evaluation,
+        score=evaluation.score,
+        roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
+        **more,
+    )
+
+
+def _page(
+    template: str, task: Task, behaviour: Behaviour, replays: Sequence[Replay], **more: Any
+) -> str:
     page = _environment().get_template(template)
     return page.render(
-        evaluation=evaluation,
-        task=evaluation.task,
+        task=task,
         behaviour=behaviour,
-        score=evaluation.score,
         quantities=behaviour.quantities,
-        sensors=sensors_by_relevance(behaviour),
-        listings=listings(behaviour),
-        diagram=charts.diagram(behaviour),
+        shown=[
+            Part(name, part, listings(part), charts.diagram(part))
+            for name, part in parts_of(task, behaviour).items()
+        ],
         replays=replays,
-        roles=roles(evaluation) if len(evaluation.seeds) > 2 else {},
-        playback=playback(evaluation, replays) if replays else None,
+        playback=playback(task, behaviour, replays) if replays else None,
         **more,
     )
 
@@ -94,11 +126,19 @@ def _read_by_rules(task: Task) -> dict[str, Derived]:
     return {name: task.definitions[name] for name in derived_read(task.definitions, expressions)}
 
 
+def _roles_paid(task: Task, rule: Rule) -> list[str]:
+    """The roles for which a rule is judged, unless that is all on our side."""
+    if len(rule.agents) == len(task.world.players):
+        return []
+    return [role.name for role in task.roles if role.agents[0] in rule.agents]
+
+
 def _never_taken(evaluation: Evaluation) -> list[tuple[str, str]]:
     """Where each guard that was never followed is written, and its text."""
     behaviour = evaluation.behaviour
     placed = {name: _placed_guards(behaviour, name) for name in behaviour.machines}
-    return [placed[machine][index] for machine, index in evaluation.usage.never_taken]
+    never = evaluation.usage.never_taken
+    return [placed[name][index] for name, index in never if name != MAIN or not behaviour.roles]
 
 
 def _placed_guards(behaviour: Behaviour, name: str) -> list[tuple[str, str]]:
@@ -122,6 +162,7 @@ def _environment() -> Environment:
         estimate=wording.estimate,
         outcome=wording.outcome,
         size_of=size_of,
+        roles_paid=_roles_paid,
         verbatim=lambda name: Markup((_TEMPLATES / name).read_text("utf-8")),
     )
     return environment

@@ -9,26 +9,30 @@ import numpy as np
 from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.behaviour.size import derived_read, sensors_read
 from gambeta.language.tree import names
-from gambeta.learning.evaluate import Evaluation
 from gambeta.quantity import Quantity
 from gambeta.report.listing import mark
 from gambeta.report.pictures import ticks_per_second
-from gambeta.report.replays import Replay
+from gambeta.report.players import Player, parts_of
+from gambeta.report.replays import Replay, View
 from gambeta.task.model import Task
 
 _TARGET = {"target_distance", "target_angle", "target_x", "target_y", "ball_to_target"}
 
 
-def playback(evaluation: Evaluation, replays: Sequence[Replay]) -> dict[str, Any]:
+def playback(task: Task, behaviour: Behaviour, replays: Sequence[Replay]) -> dict[str, Any]:
     """JSON data. Each column is little-endian float32, in Base64."""
-    task, behaviour = evaluation.task, evaluation.behaviour
-    controls = {control.name: control for control in behaviour.controls}
-    shown = [behaviour.quantities[name] for name in replays[0].sensors]
-    shown += [controls[name] for name in replays[0].controls]
+    quantities, controls = behaviour.quantities, {c.name: c for c in behaviour.controls}
+    labels = {
+        view.part: [
+            *(_labels(quantities[name]) for name in view.sensors),
+            *(_labels(controls[name]) for name in view.controls),
+        ]
+        for view in replays[0].views
+    }
     return {
         "tick": task.world.tick,
         "rate": ticks_per_second(task.world),
-        "labels": [*map(_labels, shown), None],
+        "labels": labels,
         "episodes": [_episode(task, behaviour, replay) for replay in replays],
     }
 
@@ -40,24 +44,20 @@ def _labels(quantity: Quantity) -> dict[int, str] | None:
 
 
 def _episode(task: Task, behaviour: Behaviour, replay: Replay) -> dict[str, Any]:
-    lit: dict[str, np.ndarray] = {}
-    for index, name in enumerate(behaviour.machines):
-        states = replay.states[name]
-        lit |= {mark("state", index, n): states == n for n in np.unique(states[states >= 0])}
-        lit |= {mark("guard", index, n): c for n, c in enumerate(replay.holds[name]) if c.any()}
-    readings = (*replay.sensors.values(), *replay.controls.values(), replay.total)
+    parts = parts_of(task, behaviour)
     data = {
         "ticks": _column(replay.ticks),
-        "state": _column(replay.states[MAIN]),
+        "every": replay.every,
+        "total": _column(replay.total),
         "violating": _bits(replay.violating),
-        "lit": {name: _bits(column) for name, column in lit.items()},
-        "readings": [_column(column) for column in readings],
+        "players": [*map(_player, replay.players)],
+        "views": [_view(parts[view.part], view) for view in replay.views],
     }
     if pitch := replay.pitch:
         return data | {
             "pitch": {
                 **task.scenarios[int(replay.episode["scenario"])].world.scene,
-                "moving": {name: _column(column) for name, column in pitch.moving.items()},
+                "ball": {axis: _column(column) for axis, column in pitch.ball.items()},
                 "obstacles": pitch.obstacles,
                 "target": pitch.target if _uses_target(task, behaviour) else None,
             }
@@ -66,6 +66,25 @@ def _episode(task: Task, behaviour: Behaviour, replay: Replay) -> dict[str, Any]
         images = [b64encode(image).decode() for image in film.images]
         return data | {"film": {"images": images, "every": film.every, "type": film.media_type}}
     return data
+
+
+def _player(player: Player) -> dict[str, Any]:
+    pose = {name: _column(column) for name, column in player.pose.items()}
+    return player._asdict() | {"doing": _column(player.doing), "pose": pose}
+
+
+def _view(part: Behaviour, view: View) -> dict[str, Any]:
+    lit: dict[str, np.ndarray] = {}
+    for index, name in enumerate(part.machines):
+        states = view.states[name]
+        lit |= {mark("state", index, n): states == n for n in np.unique(states[states >= 0])}
+        lit |= {mark("guard", index, n): c for n, c in enumerate(view.holds[name]) if c.any()}
+    return {
+        "part": view.part,
+        "state": _column(view.states[MAIN]),
+        "lit": {name: _bits(column) for name, column in lit.items()},
+        "readings": [*map(_column, (*view.sensors.values(), *view.controls.values()))],
+    }
 
 
 def _uses_target(task: Task, behaviour: Behaviour) -> bool:

@@ -1,36 +1,48 @@
 """Choosing a few episodes, and keeping as much of each as a page can hold."""
 
+import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gambeta.behaviour.model import Behaviour
+from gambeta.behaviour.model import MAIN, Behaviour
 from gambeta.behaviour.size import derived_read, expressions_run, sensors_read
 from gambeta.errors import GambetaError
 from gambeta.learning.evaluate import Evaluation
 from gambeta.learning.recording import Recorder, Recording
 from gambeta.report.pictures import Film, Script, films
+from gambeta.report.players import Pitch, Player, deciding, parts_of, pitch_in, players_in
 from gambeta.task.model import Task
 
 MAX_REPLAYS = 8
 MAX_TICKS = 2_000
-"""Of a longer episode, a replay keeps the start, the end and the ticks around a first violation."""
+"""Of a longer episode, a replay keeps the start, the end and the ticks around a first violation.
+
+The players who learn share these out, since each has its own readings.
+"""
+MAX_GAME_TICKS = 12_500
+"""A game is kept from start to end, without readings. A longer one loses ticks evenly."""
 MAX_SENSORS = 20
 """Those that the behaviour reads come first."""
 MAX_CONTROLS = 10
 
-_POSE = ("robot_x", "robot_y", "robot_heading", "robot_pan", "dive_extent", "ball_x", "ball_y")
 
+class View(NamedTuple):
+    """What one player sensed and decided.
 
-class Pitch(NamedTuple):
-    """Where things were on a soccer field. `moving` has a value per kept tick."""
+    Attributes:
+        part: Which of `players.parts_of` the behaviour it ran.
+        states, holds: As in `Recording`, for that part's machines, and only where they decided.
+    """
 
-    moving: dict[str, np.ndarray]
-    target: tuple[float, float]
-    obstacles: list[tuple[float, float]]
+    part: str
+    sensors: dict[str, np.ndarray]
+    controls: dict[str, np.ndarray]
+    states: dict[str, np.ndarray]
+    holds: dict[str, list[np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -39,23 +51,23 @@ class Replay:
 
     Attributes:
         episode: Of type `rollout.EPISODE`.
-        states, holds: As in `Recording`, but only where a running machine made a decision.
+        views: Of the first `players`: those that the behaviour played.
         violating: Whether a `never` rule held in the step that led to the row.
         decisive: The rules that ended the episode or were violated in it.
+        every: The ticks from one row to the next, where none are left out.
     """
 
     seed: int
     episode: np.void
     ticks: np.ndarray
-    sensors: dict[str, np.ndarray]
-    controls: dict[str, np.ndarray]
-    states: dict[str, np.ndarray]
-    holds: dict[str, list[np.ndarray]]
+    players: list[Player]
+    views: list[View]
     total: np.ndarray
     violating: np.ndarray
     decisive: list[str]
     pitch: Pitch | None = None
     film: Film | None = None
+    every: int = 1
 
 
 def choose_replays(evaluation: Evaluation) -> list[int]:
@@ -98,16 +110,27 @@ def make_replays(
     # One at a time, since a whole recording can be a thousand times the size of what is kept.
     for index, seed in enumerate(listed):
         began = time.perf_counter()
-        recording = recorder.record(np.array([seed], np.int64))
+        recording, *others = _recorded(recorder, seed)
         world = task.scenarios[int(recording.episodes["scenario"][0])].world
         if pictures and world.scene.get("draws") and len(recording.total) <= MAX_TICKS:
             applied = np.column_stack(list(recording.applied.values()))[1:]
             scripts[index] = Script(world, seed, applied, time.perf_counter() - began)
-        replays.append(_kept(task, recorder.behaviour, recording))
+        ticks = _ticks_kept(_violating(task, recording), MAX_TICKS // len(recorder.learners))
+        replays.append(_kept(recorder, [recording, *others], ticks))
     drawn = films(recorder.arena.workers, list(scripts.values()), seconds)
     for index, film in zip(scripts, drawn, strict=False):
         replays[index] = replace(replays[index], film=film)
     return replays
+
+
+def whole_game(recorder: Recorder, seed: int) -> Replay:
+    """Record one long episode, for a page of its own."""
+    recordings = _recorded(recorder, seed)
+    end = len(recordings[0].total) - 1
+    every = math.ceil(end / MAX_GAME_TICKS)
+    replay = _kept(recorder, recordings, np.append(np.arange(0, end, every), end))
+    views = [view._replace(sensors={}, controls={}) for view in replay.views]
+    return replace(replay, views=views, every=every)
 
 
 def sensors_by_relevance(behaviour: Behaviour) -> dict[str, bool]:
@@ -116,55 +139,59 @@ def sensors_by_relevance(behaviour: Behaviour) -> dict[str, bool]:
     return dict.fromkeys([*read, *behaviour.quantities], False) | dict.fromkeys(read, True)
 
 
-def _kept(task: Task, behaviour: Behaviour, recording: Recording) -> Replay:
-    breaches = sum((recording.fired[r.name] for r in task.rules if r.never), 0 * recording.total)
-    violating = np.diff(breaches, prepend=0) > 0
-    ticks = _ticks_kept(violating)
-    deciding = recording.decisions[ticks]
-    states = {name: np.where(deciding, c[ticks], -1) for name, c in recording.states.items()}
-    sensors = list(sensors_by_relevance(behaviour))[:MAX_SENSORS]
-    driven = {name for action in behaviour.actions.values() for name, _ in action.controls}
-    controls = [name for name in recording.controls if name in driven][:MAX_CONTROLS]
+def _recorded(recorder: Recorder, seed: int) -> list[Recording]:
+    """An episode as each of its players met it, the learners first."""
+    recordings = recorder.record_seats(np.array([seed], np.int64), recorder.seats)
+    return [recording for recording in recordings if recording.present[0]]
+
+
+def _kept(recorder: Recorder, recordings: Sequence[Recording], ticks: np.ndarray) -> Replay:
+    task, first = recorder.task, recordings[0]
+    world = task.scenarios[int(first.episodes["scenario"][0])].world
+    parts = parts_of(task, recorder.behaviour)
     return Replay(
-        seed=int(recording.seeds[0]),
-        episode=recording.episodes[0],
+        seed=int(first.seeds[0]),
+        episode=first.episodes[0],
         ticks=ticks,
-        sensors={name: recording.sensors[name][ticks] for name in sensors},
-        controls={n: np.where(deciding, recording.controls[n][ticks], np.nan) for n in controls},
-        states=states,
-        holds={
-            name: [column[ticks] & (states[name] >= 0) for column in columns]
-            for name, columns in recording.holds.items()
-        },
-        total=recording.total[ticks],
-        violating=violating[ticks],
-        decisive=[
-            r.name for r in task.rules if (r.ends or r.never) and recording.fired[r.name][-1]
-        ],
-        pitch=_pitch(task, recording, ticks) if task.world.scene.get("kind") == "soccer" else None,
+        players=players_in(world, recordings, ticks),
+        views=[_view(parts, own, ticks) for own in recordings[: len(recorder.learners)]],
+        total=first.total[ticks],
+        violating=_violating(task, first)[ticks],
+        decisive=[r.name for r in task.rules if (r.ends or r.never) and first.fired[r.name][-1]],
+        pitch=pitch_in(world, first, ticks),
     )
 
 
-def _ticks_kept(violating: np.ndarray) -> np.ndarray:
+def _view(parts: dict[str, Behaviour], recording: Recording, ticks: np.ndarray) -> View:
+    role = "" if "" in parts else recording.seat.role.name
+    part, decided = parts[role], deciding(recording, ticks)
+    recorded = {name: name for name in part.machines} | {MAIN: role or MAIN}
+    states = {n: np.where(decided, recording.states[m][ticks], -1) for n, m in recorded.items()}
+    sensors = list(sensors_by_relevance(part))[:MAX_SENSORS]
+    driven = {name for action in part.actions.values() for name, _ in action.controls}
+    controls = [name for name in recording.controls if name in driven][:MAX_CONTROLS]
+    return View(
+        role,
+        {name: recording.sensors[name][ticks] for name in sensors},
+        {name: np.where(decided, recording.controls[name][ticks], np.nan) for name in controls},
+        states,
+        {
+            name: [column[ticks] & (states[name] >= 0) for column in recording.holds[machine]]
+            for name, machine in recorded.items()
+        },
+    )
+
+
+def _violating(task: Task, recording: Recording) -> np.ndarray:
+    breaches = sum((recording.fired[r.name] for r in task.rules if r.never), 0 * recording.total)
+    return np.diff(breaches, prepend=0) > 0
+
+
+def _ticks_kept(violating: np.ndarray, most: int) -> np.ndarray:
     count = len(violating)
-    if count <= MAX_TICKS:
+    if count <= most:
         return np.arange(count)
     centres = [0, count, *np.flatnonzero(violating)[:1]]
-    span = MAX_TICKS // len(centres)
+    span = max(most // len(centres), 1)
     starts = np.clip(np.array(centres) - span // 2, 0, count - span)
     return np.unique(starts[:, None] + np.arange(span))
-
-
-def _pitch(task: Task, recording: Recording, ticks: np.ndarray) -> Pitch:
-    facts, sensors = recording.facts, recording.sensors
-    moving = {name: facts[name][ticks] for name in _POSE}
-    if "ball_seen" in sensors:
-        moving["ball_seen"] = sensors["ball_seen"][ticks]
-    elif "time_since_ball" in sensors:
-        moving["ball_seen"] = sensors["time_since_ball"][ticks] == 0
-
-    def place(thing: str) -> tuple[float, float]:
-        return float(facts[f"{thing}_x"][0]), float(facts[f"{thing}_y"][0])
-
-    obstacles = range(1, task.world.scene["obstacles"] + 1)
-    return Pitch(moving, place("target"), [place(f"obstacle_{n}") for n in obstacles])

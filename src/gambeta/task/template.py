@@ -39,6 +39,10 @@ def commented(like: str | Path) -> str:
             lines.append(f"# {key} = {tomlkit.item(field.default).as_string()}".ljust(28))
             lines[-1] += f" # {field.description}"
     world = task.world
+    if world.agents > 1:
+        sides = {"Players": world.players, "Opponents": world.opponents}
+        named = " ".join(f"{side}: {', '.join(names)}." for side, names in sides.items() if names)
+        lines += ["", f"# {named}", "# Each has all of the following, as its own side sees them."]
     lines += _listed("Sensors, which anything may read", world.sensors)
     lines += _listed("Facts, which only rules may read", (*world.facts, TIME, STEP, TIMEOUT))
     lines += _listed("Controls, which actions set", world.controls)

@@ -17,11 +17,15 @@ function add(parent, tag, attributes = {}) {
   return parent.appendChild(set(element, attributes));
 }
 
+function addHtml(parent, tag, properties = {}) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
 /** A path command for each point. The pen lifts over missing ticks and values. */
-function strokes(xs, ys, ticks) {
+function strokes(xs, ys, ticks, every = 1) {
   return Array.from(ys, (y, row) => {
     if (!Number.isFinite(y)) return "";
-    const joined = ticks[row - 1] === ticks[row] - 1 && Number.isFinite(ys[row - 1]);
+    const joined = ticks[row] - ticks[row - 1] <= every && Number.isFinite(ys[row - 1]);
     return `${joined ? "L" : "M"}${xs[row].toFixed(3)} ${y.toFixed(3)}`;
   });
 }

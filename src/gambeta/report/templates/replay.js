@@ -1,36 +1,45 @@
 const data = JSON.parse(byId("playback").textContent);
 const scrub = byId("scrub");
 const pickers = all("#episodes input");
-const lamps = all("#listing [data-mark], #diagram .state, #diagram .guard");
+const lamps = all("#listing [data-mark], #diagram svg :is(.state, .guard)");
+const partOf = (element) => element.closest("[data-part]").dataset.part;
 
 const STATE_COLOURS = ["#6c9bcd", "#eab464", "#7dbf94", "#b494cf", "#d98f9f", "#6fc3c9", "#b5b86a", "#b08f78"];
 const stateColour = (index) => STATE_COLOURS[index % STATE_COLOURS.length];
 
-/** The chosen episode: its number of rows, and the function that shows one. */
+/** The chosen episode: its index and last row, and the function that shows one. */
 let episode;
+/** The index of the player whose machine lights up. */
+let followed = 0;
 /** The row on show. While playing, it has a fraction. */
 let position = 0;
 let animation = null;
 
-function choose(index) {
+function choose(index, firstRow = 0) {
   const chosen = data.episodes[index];
+  const view = chosen.views[followed];
   const ticks = floats(chosen.ticks);
   const violating = bytes(chosen.violating);
-  const lit = mapValues(chosen.lit, bytes);
+  const lit = mapValues(view.lit, bytes);
   const last = ticks.length - 1;
-  const showStage = drawStage(chosen, ticks);
-  const showReadings = all("#readings tr").map((line, n) =>
-    drawReading(line, floats(chosen.readings[n]), data.labels[n], ticks));
-  drawTimeline(floats(chosen.state), violating);
+  const players = chosen.players.map((one) => ({ ...one, doing: floats(one.doing), pose: mapValues(one.pose, floats) }));
+  const showStage = drawStage(chosen, ticks, players);
+  const showRoster = drawRoster(players, chosen.views.length);
+  for (const part of all("[data-part]")) part.classList.toggle("followed", part.dataset.part === view.part);
+  const columns = [...view.readings, chosen.total];
+  const showReadings = all("#readings .followed tr").map((line, n) =>
+    drawReading(line, floats(columns[n]), data.labels[view.part][n], ticks));
+  drawTimeline(floats(view.state), violating);
   all(".about-episode").forEach((note, n) => (note.hidden = n !== index));
-  pickers[index].checked = true;
+  pickers.forEach((picker, n) => (picker.checked = n === index));
   scrub.max = last;
 
   function show(row) {
     showStage(row, bit(violating, row));
+    showRoster(row);
     for (const showReading of showReadings) showReading(row);
     for (const lamp of lamps) {
-      const column = lit[lamp.dataset.mark ?? lamp.id];
+      const column = partOf(lamp) === view.part && lit[lamp.dataset.mark];
       lamp.classList.toggle("lit", Boolean(column) && bit(column, row));
     }
     const seconds = data.tick ? `${(ticks[row] * data.tick).toFixed(data.tick < 0.1 ? 2 : 1)} s, ` : "";
@@ -38,15 +47,38 @@ function choose(index) {
     byId("clock").textContent = time;
     set(scrub, { "aria-valuetext": time }).value = row;
   }
-  episode = { last, show };
-  seek(0);
+  episode = { index, last, show, every: chosen.every };
+  seek(firstRow);
 }
 
-function drawStage({ pitch, film }, ticks) {
+/** Each side's players and their states. The first `choices` of them can be followed. */
+function drawRoster(players, choices) {
+  const roster = byId("roster");
+  roster.hidden = players.length < 2;
+  roster.replaceChildren();
+  const sides = ["ours", "theirs"].map((className) => addHtml(roster, "div", { className }));
+  const states = players.map((player, index) => {
+    const line = addHtml(sides[player.ours ? 0 : 1], "label");
+    const input = addHtml(line, "input", { type: "radio", name: "player", checked: index === followed, disabled: index >= choices });
+    input.onchange = () => {
+      followed = index;
+      choose(episode.index, position);
+      roster.querySelector(":checked").focus();
+    };
+    addHtml(line, "b", { textContent: player.name });
+    if (player.role && player.role !== player.name) addHtml(line, "small", { textContent: player.role });
+    return addHtml(line, "span", { className: "state" });
+  });
+  return (row) =>
+    players.forEach(({ labels, doing }, n) => (states[n].textContent = labels[doing[row]] ?? "–"));
+}
+
+function drawStage(chosen, ticks, players) {
+  const { pitch, film } = chosen;
   byId("stage").hidden = !pitch && !film;
   byId("field").toggleAttribute("hidden", !pitch);
   byId("picture").hidden = !film;
-  if (pitch) return drawField(byId("field"), pitch, ticks);
+  if (pitch) return drawField(byId("field"), chosen, ticks, players, players[followed]);
   if (!film) return () => {};
   return (row) => {
     const index = row === ticks.length - 1 ? Infinity : Math.floor(ticks[row] / film.every);
@@ -86,8 +118,9 @@ function drawTimeline(states, violating) {
   svg.replaceChildren();
   for (let row = 1, start = 0; row <= last; row++) {
     if (bit(violating, row)) add(svg, "rect", { class: "violation", x: row - 1, y: 1.2, width: 1, height: 0.35 });
-    if (states[row] === states[start]) continue;
-    add(svg, "rect", { x: start, width: row - start, height: 1, fill: stateColour(states[start]) });
+    if (states[row] === states[start] && row < last) continue;
+    const fill = states[start] < 0 ? "#e8ecef" : stateColour(states[start]);
+    add(svg, "rect", { x: start, width: row - start, height: 1, fill });
     start = row;
   }
 }
@@ -111,7 +144,7 @@ function play() {
     // A hidden tab gets no frames, and should not skip ahead on its return.
     const seconds = Math.min((now - (before ?? now)) / 1000, 0.25);
     before = now;
-    seek(position + seconds * data.rate * byId("speed").value);
+    seek(position + seconds * (data.rate / episode.every) * byId("speed").value);
     if (position < episode.last) animation = requestAnimationFrame(advance);
     else pause();
   });
@@ -149,11 +182,13 @@ document.onkeydown = (event) => {
   act();
 };
 
-all("#listing .machine:first-child dt").forEach((name, index) => {
-  const swatch = set(document.createElement("span"), { class: "swatch" });
-  swatch.style.background = stateColour(index);
-  name.prepend(swatch);
-});
+for (const machine of all("#listing .machine:first-of-type")) {
+  machine.querySelectorAll("dt").forEach((name, index) => {
+    const swatch = set(document.createElement("span"), { class: "swatch" });
+    swatch.style.background = stateColour(index);
+    name.prepend(swatch);
+  });
+}
 // A large diagram scrolls rather than shrinking past reading.
 for (const svg of all("#diagram svg")) svg.style.minWidth = `${0.75 * svg.viewBox.baseVal.width}px`;
 choose(0);
