@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from gambeta import evaluate
 from gambeta.errors import GambetaError
 from gambeta.worlds.contract import ENDED, RUNNING
 from gambeta.worlds.keepaway import build
@@ -245,3 +246,21 @@ def test_readings_agree_with_the_positions(seed, length, width, noise):
 def test_bad_settings_are_named(table, named):
     with pytest.raises(GambetaError, match=named):
         build(table)
+
+
+def published_policy(now):
+    if now.near_taker_distance > 5:
+        return HOLD
+    near = 4 * now.near_mate_room + math.degrees(now.near_mate_opening)
+    far = 4 * now.far_mate_room + math.degrees(now.far_mate_opening)
+    return np.argmax([90, near, far])
+
+
+@pytest.mark.parametrize(
+    ("name", "policy"), [("keepaway", published_policy), ("always_hold", lambda _: HOLD)]
+)
+def test_the_task_pays_a_scripted_policy_its_seconds_of_possession(name, policy):
+    episodes = evaluate(f"scripted:{name}", "keepaway", episodes=20, jobs=1)
+    for seed, total in zip(episodes.seeds, episodes.episodes["total"], strict=True):
+        cycles = len([*Game(seed).episode(policy)]) - 1
+        assert total == approx(cycles / 10)

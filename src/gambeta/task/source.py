@@ -67,8 +67,9 @@ def behaviour_source(behaviour: str | Path, folder: Path = Path()) -> Source:
     if not name.startswith(SCRIPTED):
         return _file(folder / behaviour, "behaviour.toml")
     task = name.removeprefix(SCRIPTED)
-    if task not in builtin_names():
-        raise unknown("scripted behaviour", task, builtin_names())
+    known = sorted(path.name.partition(".")[0] for path in BUILTIN.glob("*.scripted.toml"))
+    if task not in known:
+        raise unknown("scripted behaviour", task, known)
     return _file(BUILTIN / f"{task}.scripted.toml", "")._replace(name=task, place=name)
 
 
