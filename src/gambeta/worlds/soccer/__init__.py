@@ -1,6 +1,5 @@
-"""Robot soccer: a legged robot, a ball, a target point and standing obstacles on a field."""
+"""Robot soccer: a ball and a target point on a field, with one legged robot or two teams."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,11 +8,16 @@ from gambeta.worlds.contract import CompiledEngine, Engine, World
 from gambeta.worlds.soccer.layout import STATE, packed
 from gambeta.worlds.soccer.quantities import controls, facts, sensors
 from gambeta.worlds.soccer.ranges import with_ranges
+from gambeta.worlds.soccer.scene import scene
 from gambeta.worlds.soccer.settings import Soccer
+from gambeta.worlds.soccer.team.settings import TEAM_KEYS
+from gambeta.worlds.soccer.team.world import team_world
 
 
 def build(table: Mapping[str, Any]) -> World:
     """The world that a task's `[world]` table describes. Nothing is compiled until it starts."""
+    if any(key.lower() in TEAM_KEYS for key in table):
+        return team_world(table)
     settings = with_ranges(validated(Soccer, table, "world"))
     return World(
         name="soccer",
@@ -24,7 +28,7 @@ def build(table: Mapping[str, Any]) -> World:
         state_size=STATE.itemsize // 8,
         data=packed(settings),
         tick=settings.tick,
-        scene=_scene(settings),
+        scene=scene(settings),
     )
 
 
@@ -32,15 +36,3 @@ def _start() -> Engine:
     from gambeta.worlds.soccer.engine import reset, step
 
     return CompiledEngine(reset, step)
-
-
-def _scene(settings: Soccer) -> dict[str, Any]:
-    return {
-        "kind": "soccer",
-        **settings.field.model_dump(exclude={"wall_bounce"}),
-        "robot_radius": settings.robot.radius,
-        "ball_radius": settings.ball.radius if settings.ball.present else None,
-        "camera_width": math.radians(settings.robot.camera.width_deg),
-        "camera_range": settings.robot.camera.range,
-        "obstacles": settings.obstacles.count,
-    }

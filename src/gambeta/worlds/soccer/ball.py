@@ -1,17 +1,26 @@
 """How the ball moves: rolling, bouncing, wandering and leaving the field."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from gambeta.jit import compiled
-from gambeta.worlds.soccer.collisions import BODY, END_LINE, NOTHING, SIDE_LINE, WALL, first_hit
+from gambeta.worlds.soccer.collisions import (
+    BODY,
+    END_LINE,
+    NOTHING,
+    SIDE_LINE,
+    WALL,
+    Hit,
+    first_hit,
+)
 from gambeta.worlds.soccer.geometry import clip, direction, length
 from gambeta.worlds.soccer.intrinsics import seldom
 from gambeta.worlds.soccer.lanes import greater, lesser
 from gambeta.worlds.soccer.layout import BODY_TOUCH, CONCEDED, INSTANT, OUT, SCORED, Record
 from gambeta.worlds.soccer.noise import gaussians
-from gambeta.worlds.soccer.robot import touch
+from gambeta.worlds.soccer.robot import sweep, touch
 
 _MAX_BOUNCES = 24
 
@@ -23,15 +32,60 @@ _TURN_BACK = 2.0  # rad/s
 _BRAKING_SECONDS = 0.5
 
 
+def rolling(
+    may_hit: Callable[..., bool], first_hit: Callable[..., Hit], note_hit: Callable[..., None]
+) -> Callable[[Record, Record, np.uint64], float]:
+    """The ball's `roll` among the robots that these three compiled functions know of."""
+
+    @compiled
+    def roll(data: Record, state: Record, draw: np.uint64) -> float:
+        """Move the ball for one slice. Returns how long it moves: less if it is jammed."""
+        ball, seconds = state.ball, data.slice
+        speed, slowing = _pace(data, ball, draw)
+        if may_hit(data, state, speed):
+            seconds, speed = bounce(data, state, speed)
+        elif speed:
+            _advance(ball, speed * seconds)
+        else:
+            return seconds
+        ball.speed = greater(speed - 0.5 * slowing, 0.0)
+        return seconds
+
+    @compiled
+    def bounce(data: Record, state: Record, speed: float) -> tuple[float, float]:
+        """Follow the ball from hit to hit. Returns the seconds taken and its last speed."""
+        ball, elapsed = state.ball, 0.0
+        for _ in range(_MAX_BOUNCES):
+            velocity_x, velocity_y = ball.course_x * speed, ball.course_y * speed
+            motion = ball.x, ball.y, velocity_x, velocity_y
+            time, what, normal_x, normal_y, closing = first_hit(data, state, motion, elapsed)
+            _advance(ball, speed * time)
+            elapsed += time
+            if what == END_LINE and abs(ball.y) < data.field.post:
+                ball.call = SCORED if ball.x > 0.0 else CONCEDED
+            elif what in (END_LINE, SIDE_LINE):
+                ball.call = OUT
+            if what == NOTHING or ball.call:
+                return data.slice, speed
+            note_hit(state, what)
+            push = closing * (1.0 + (data.field.wall_bounce if what == WALL else data.ball.bounce))
+            velocity_x, velocity_y = velocity_x + push * normal_x, velocity_y + push * normal_y
+            speed = length(velocity_x, velocity_y)
+            if speed:
+                ball.course_x, ball.course_y = velocity_x / speed, velocity_y / speed
+        return elapsed, 0.0
+
+    return roll
+
+
 @compiled
-def roll(data: Record, state: Record, draw: np.uint64) -> float:
-    """Move the ball for one slice. Returns how long the robot moves: less if the ball is jammed."""
-    ball, seconds = state.ball, data.slice
+def _pace(data: Record, ball: Record, draw: np.uint64) -> tuple[float, float]:
+    """The ball's speed in this slice, and how much of it friction takes."""
     if ball.waiting:
         if ball.wait <= INSTANT:
             ball.speed, ball.waiting = ball.launch_speed, 0.0
-        ball.wait -= seconds
-    slowing = data.ball.friction * seconds
+        ball.wait -= data.slice
+    slowing = data.ball.friction * data.slice
     if data.ball.wander and _wander(data, ball, draw):
         slowing = 0.0
     # It rolls at its mean speed over the slice, which ends it exactly where friction would.
@@ -41,14 +95,7 @@ def roll(data: Record, state: Record, draw: np.uint64) -> float:
     elif ball.speed < slowing:
         seldom()
         speed = 0.5 * ball.speed * ball.speed / slowing
-    if _may_hit(data, state, speed):
-        seconds, speed = _bounce(data, state, speed)
-    elif speed:
-        _advance(ball, speed * seconds)
-    else:
-        return seconds
-    ball.speed = greater(speed - 0.5 * slowing, 0.0)
-    return seconds
+    return speed, slowing
 
 
 @compiled
@@ -59,46 +106,30 @@ def _advance(ball: Record, distance: float) -> None:
 
 
 @compiled
+def near_lines(field: Record, ball: Record, travel: float) -> bool:
+    """Whether the ball is within this distance of a line."""
+    return abs(ball.x) + travel >= field.end or abs(ball.y) + travel >= field.side
+
+
+@compiled
 def _may_hit(data: Record, state: Record, speed: float) -> bool:
     """A quick test that rules out any collision in most slices."""
     ball, robot = state.ball, state.robot
     travel = speed * data.slice + data.ball.radius
-    approach = (abs(robot.velocity_x) + abs(robot.velocity_y) + robot.extent_rate) * data.slice
-    reach = travel + approach + robot.extent + data.robot.radius
+    reach = travel + sweep(data, robot)
     x, y = ball.x - robot.x, ball.y - robot.y
     if x * x + y * y <= reach * reach:
         return True
-    return speed > 0.0 and (
-        data.obstacles.count > 0.0
-        or abs(ball.x) + travel >= data.field.end
-        or abs(ball.y) + travel >= data.field.side
-    )
+    return speed > 0.0 and (data.obstacles.count > 0.0 or near_lines(data.field, ball, travel))
 
 
 @compiled
-def _bounce(data: Record, state: Record, speed: float) -> tuple[float, float]:
-    """Follow the ball from hit to hit. Returns the robot's seconds and the ball's last speed."""
-    ball, elapsed = state.ball, 0.0
-    for _ in range(_MAX_BOUNCES):
-        velocity_x, velocity_y = ball.course_x * speed, ball.course_y * speed
-        motion = ball.x, ball.y, velocity_x, velocity_y
-        time, what, normal_x, normal_y, closing = first_hit(data, state, motion, elapsed)
-        _advance(ball, speed * time)
-        elapsed += time
-        if what == END_LINE and abs(ball.y) < data.field.post:
-            ball.call = SCORED if ball.x > 0.0 else CONCEDED
-        elif what in (END_LINE, SIDE_LINE):
-            ball.call = OUT
-        if what == NOTHING or ball.call:
-            return data.slice, speed
-        if what == BODY:
-            touch(state.robot, ball, BODY_TOUCH)
-        push = closing * (1.0 + (data.field.wall_bounce if what == WALL else data.ball.bounce))
-        velocity_x, velocity_y = velocity_x + push * normal_x, velocity_y + push * normal_y
-        speed = length(velocity_x, velocity_y)
-        if speed:
-            ball.course_x, ball.course_y = velocity_x / speed, velocity_y / speed
-    return elapsed, 0.0
+def _note_hit(state: Record, what: float) -> None:
+    if what == BODY:
+        touch(state.robot, state.ball, BODY_TOUCH)
+
+
+roll = rolling(_may_hit, first_hit, _note_hit)
 
 
 @compiled

@@ -21,13 +21,12 @@ def first_hit(data: Record, state: Record, motion: Motion, elapsed: float) -> Hi
     """What the ball meets first in the rest of a slice, of which `elapsed` seconds have gone."""
     x, y, velocity_x, velocity_y = motion
     reach = data.robot.radius + data.ball.radius
-    hit = _robot(
-        (data.slice - elapsed, NOTHING, 0.0, 0.0, 0.0), state.robot, motion, elapsed, reach
-    )
+    hit = data.slice - elapsed, NOTHING, 0.0, 0.0, 0.0
+    hit = body_hit(hit, state.robot, motion, elapsed, reach)
     for index in range(int(data.obstacles.count)):
         other = state.obstacles[index]
         hit = _disc(hit, (x - other.x, y - other.y, velocity_x, velocity_y), reach, OBSTACLE)
-    return _lines(hit, data.field, motion, data.ball.radius)
+    return line_hit(hit, data.field, motion, data.ball.radius)
 
 
 @compiled
@@ -43,7 +42,7 @@ def _disc(hit: Hit, motion: Motion, reach: float, what: float) -> Hit:
 
 
 @compiled
-def _robot(hit: Hit, robot: Record, motion: Motion, elapsed: float, reach: float) -> Hit:
+def body_hit(hit: Hit, robot: Record, motion: Motion, elapsed: float, reach: float) -> Hit:
     """A walking disc or, in a dive, a capsule: that disc, a moving tip and two flat flanks."""
     x = motion[0] - robot.x - robot.velocity_x * elapsed
     y = motion[1] - robot.y - robot.velocity_y * elapsed
@@ -80,7 +79,7 @@ def _time_to_line(position: float, velocity: float, line: float) -> float:
 
 
 @compiled
-def _lines(hit: Hit, field: Record, motion: Motion, radius: float) -> Hit:
+def line_hit(hit: Hit, field: Record, motion: Motion, radius: float) -> Hit:
     """The ball's centre crosses lines, but it is its edge that meets walls and their posts."""
     x, y, velocity_x, velocity_y = motion
     if field.walls:

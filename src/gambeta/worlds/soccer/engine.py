@@ -9,7 +9,14 @@ from gambeta.worlds.soccer.layout import CONTROLS, DATA, IN_PLAY, INSTANT, READI
 from gambeta.worlds.soccer.noise import gaussians
 from gambeta.worlds.soccer.perception import observe
 from gambeta.worlds.soccer.placement import draw_start, restart
-from gambeta.worlds.soccer.robot import begin_skill, finish_slice, gait, pan_head, plan_slice
+from gambeta.worlds.soccer.robot import (
+    begin_skill,
+    finish_slice,
+    gait,
+    pan_head,
+    plan_slice,
+    stop_at_obstacles,
+)
 
 
 def reset(constants: Pointer, memory: Pointer, random: Pointer, readings: Pointer) -> int:
@@ -35,10 +42,12 @@ def step(
     noise = gaussians(bits(random))
     pan_head(data, robot, controls)
     if robot.busy_for <= INSTANT:
-        begin_skill(data, robot, ball, controls, noise)
+        begin_skill(data, robot, ball, controls, 0.0, noise)
     speeds = gait(data, controls, noise)
     for _ in range(int(data.slices)):
-        plan_slice(data, state, robot, speeds)
+        plan_slice(data, robot, speeds)
+        if data.obstacles.count:
+            stop_at_obstacles(data, state, robot)
         seconds, draw = data.slice, bits(random)
         if data.ball.present and ball.call == IN_PLAY:
             seconds = roll(data, state, draw)

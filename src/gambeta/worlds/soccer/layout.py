@@ -23,23 +23,26 @@ NO_TOUCH, BODY_TOUCH, KICK_TOUCH = (float(TOUCHES.index(how)) for how in ("none"
 IN_PLAY, SCORED, CONCEDED, OUT = 0.0, 1.0, 2.0, 3.0
 
 
-def _record(numbers: Iterable[str], *parts: tuple[Any, ...]) -> np.dtype:
+def record(numbers: Iterable[str], *parts: tuple[Any, ...]) -> np.dtype:
+    """Named numbers, and then other records or arrays of them."""
     return np.dtype([*((name, np.float64) for name in numbers), *parts], align=True)
 
 
-def _tree(value: Any, degrees: bool = False) -> Any:
+def as_tree(value: Any, degrees: bool = False) -> Any:
     """Settings as nested dictionaries of numbers, with `_deg` keys renamed and in radians."""
     if isinstance(value, Settings):
-        return {key.removesuffix("_deg"): _tree(part, key.endswith("_deg")) for key, part in value}
+        return {
+            key.removesuffix("_deg"): as_tree(part, key.endswith("_deg")) for key, part in value
+        }
     if value is None or isinstance(value, Span):
         ends = value or Span(0, 0)
-        return {"low": _tree(ends.low, degrees), "high": _tree(ends.high, degrees)}
+        return {"low": as_tree(ends.low, degrees), "high": as_tree(ends.high, degrees)}
     return math.radians(value) if degrees else float(value)
 
 
-def _constants(settings: Soccer) -> dict[str, Any]:
+def constants(settings: Soccer) -> dict[str, Any]:
     """The settings, and what a step would otherwise have to work out from them."""
-    tree = _tree(settings)
+    tree = {key: as_tree(getattr(settings, key)) for key in Soccer.model_fields}
     field, robot, camera = tree["field"], tree["robot"], tree["robot"]["camera"]
     tree["slices"] = math.ceil(settings.tick / LONGEST_SLICE - INSTANT)
     tree["slice"] = settings.tick / tree["slices"]
@@ -55,33 +58,35 @@ def _constants(settings: Soccer) -> dict[str, Any]:
     return tree
 
 
-def _shape(tree: Any) -> np.dtype:
+def shape(tree: Any) -> np.dtype:
+    """The record that holds a tree of numbers."""
     if not isinstance(tree, dict):
         return np.dtype(np.float64)
-    return _record((), *((key, _shape(part)) for key, part in tree.items()))
+    return record((), *((key, shape(part)) for key, part in tree.items()))
 
 
-def _leaves(tree: Any) -> list[float]:
+def leaves(tree: Any) -> list[float]:
+    """The numbers of a tree, in the order of its `shape`."""
     if not isinstance(tree, dict):
         return [tree]
-    return [leaf for part in tree.values() for leaf in _leaves(part)]
+    return [leaf for part in tree.values() for leaf in leaves(part)]
 
 
 def packed(settings: Soccer) -> np.ndarray:
     """The data buffer, which compiled code reads as a `DATA` record."""
-    return np.array(_leaves(_constants(settings)), dtype=np.float64)
+    return np.array(leaves(constants(settings)), dtype=np.float64)
 
 
 _USUAL = with_ranges(Soccer())
 
-DATA = _shape(_constants(_USUAL))
-CONTROLS = _record(control.name for control in controls(_USUAL))
-POINT = _record(["x", "y"])
-_OBSTACLES = ("obstacles", POINT, (MAX_OBSTACLES,))
-READINGS = _record((each.name for each in sensors(_USUAL) + facts(_USUAL)), _OBSTACLES)
+DATA = shape(constants(_USUAL))
+CONTROLS = record(control.name for control in controls(_USUAL))
+POINT = record(["x", "y"])
+OBSTACLES = ("obstacles", POINT, (MAX_OBSTACLES,))
+READINGS = record((each.name for each in sensors(_USUAL) + facts(_USUAL)), OBSTACLES)
 """The buffer ends after the obstacles that exist: the rest must not be touched."""
 
-ROBOT = _record(
+ROBOT = record(
     [
         *("x", "y", "heading", "pan"),
         *("velocity_x", "velocity_y"),  # in the current slice
@@ -94,7 +99,7 @@ ROBOT = _record(
         *("ball_unseen", "obstacle_unseen"),  # ticks since the last sighting
     ]
 )
-BALL = _record(
+BALL = record(
     [
         *("x", "y", "speed"),
         *("course_x", "course_y"),  # the unit vector along which it rolls
@@ -104,4 +109,4 @@ BALL = _record(
         "call",  # IN_PLAY, or what the referee saw
     ]
 )
-STATE = _record((), ("ball", BALL), ("target", POINT), ("robot", ROBOT), _OBSTACLES)
+STATE = record((), ("ball", BALL), ("target", POINT), ("robot", ROBOT), OBSTACLES)

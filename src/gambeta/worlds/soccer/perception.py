@@ -7,33 +7,45 @@ import numpy as np
 from gambeta.jit import Pointer, compiled
 from gambeta.worlds.random import bits
 from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length, time_to_touch, wrap
-from gambeta.worlds.soccer.lanes import fma, greater, lanes, lesser, unpacked
+from gambeta.worlds.soccer.lanes import Numbers, fma, greater, lanes, lesser, unpacked
 from gambeta.worlds.soccer.layout import CONCEDED, INSTANT, OUT, SCORED, Record
 from gambeta.worlds.soccer.noise import gaussians, happens, stirred
+
+Sighting = tuple[bool, float, float]
+"""Whether something is seen, and its x and y."""
 
 
 @compiled
 def observe(data: Record, state: Record, robot: Record, random: Pointer, out: Record) -> None:
-    """Write one robot's block of readings."""
-    field, noise, sight = data.field, data.noise, data.robot.camera.range
-    ball, target = state.ball, state.target
-    draw = bits(random)
-    stretch, twist = gaussians(bits(random)), gaussians(draw)
-    obstacle_seen, obstacle_x, obstacle_y = False, 0.0, 0.0
+    """Write the readings of a robot that is alone among obstacles."""
+    draws, obstacle = (bits(random), bits(random)), (False, 0.0, 0.0)
     if data.obstacles.count:
-        obstacle_seen, obstacle_x, obstacle_y = _scan(data, state, robot, bits(random))
+        obstacle = _scan(data, state, robot, bits(random))
+    perceive(data, state, robot, obstacle, draws, out)
+
+
+@compiled
+def perceive(
+    data: Record,
+    state: Record,
+    robot: Record,
+    obstacle: Sighting,
+    draws: tuple[np.uint64, np.uint64],
+    out: Record,
+) -> None:
+    """Write the readings that every robot has, given the nearest obstacle that it sees."""
+    field, noise, sight = data.field, data.noise, data.robot.camera.range
+    ball, target, draw = state.ball, state.target, draws[0]
+    stretch, twist = gaussians(draws[1]), gaussians(draw)
+    obstacle_seen, obstacle_x, obstacle_y = obstacle
 
     x = lanes(ball.x, field.end, target.x, obstacle_x) - robot.x
     y = lanes(ball.y, 0.0, target.y, obstacle_y) - robot.y
     distances, angles = length(x, y), angle_of(x, y) - robot.heading
-    scales = fma(lanes(stretch[0], stretch[1], stretch[2], stretch[3]), noise.range, 1.0)
     longest = lanes(sight, field.longest, field.longest, sight)
-    ball_distance, out.goal_distance, out.target_distance, obstacle_distance = unpacked(
-        clip(distances * scales, 0.0, longest)
-    )
-    ball_angle, out.goal_angle, out.target_angle, obstacle_angle = unpacked(
-        wrap(fma(lanes(twist[0], twist[1], twist[2], twist[3]), noise.bearing, angles))
-    )
+    ranges, bearings = blurred(noise, distances, angles, stretch, twist, longest)
+    ball_distance, out.goal_distance, out.target_distance, obstacle_distance = unpacked(ranges)
+    ball_angle, out.goal_angle, out.target_angle, obstacle_angle = unpacked(bearings)
     out.x = clip(fma(noise.position, stretch[4], robot.x), -field.farthest_x, field.farthest_x)
     out.y = clip(fma(noise.position, stretch[5], robot.y), -field.farthest_y, field.farthest_y)
     out.heading = wrap(fma(noise.bearing, twist[4], robot.heading))
@@ -57,6 +69,38 @@ def observe(data: Record, state: Record, robot: Record, random: Pointer, out: Re
 
 
 @compiled
+def blurred(
+    noise: Record,
+    distances: Numbers,
+    angles: Numbers,
+    stretch: tuple[float, ...],
+    twist: tuple[float, ...],
+    longest: Numbers,
+) -> tuple[Numbers, Numbers]:
+    """Four distances and angles as a robot measures them, given Gaussian numbers for each."""
+    scales = fma(lanes(stretch[0], stretch[1], stretch[2], stretch[3]), noise.range, 1.0)
+    turned = fma(lanes(twist[0], twist[1], twist[2], twist[3]), noise.bearing, angles)
+    return clip(distances * scales, 0.0, longest), wrap(turned)
+
+
+@compiled
+def in_own_area(field: Record, robot: Record) -> bool:
+    """Whether the robot's centre is in the penalty area that it defends."""
+    depth = robot.x + field.end
+    return (depth >= 0.0) & (depth <= field.area_depth) & (2.0 * abs(robot.y) <= field.area_width)
+
+
+@compiled
+def in_camera(data: Record, gaze: tuple[float, float], x: float, y: float) -> bool:
+    """Whether some part of a robot at this offset is between the edges of the view."""
+    camera, (gaze_x, gaze_y) = data.robot.camera, gaze
+    ahead, aside = fma(x, gaze_x, y * gaze_y), abs(fma(y, gaze_x, -x * gaze_y))
+    past_edge = fma(aside, camera.edge_cosine, -ahead * camera.edge_sine)
+    along_edge = fma(ahead, camera.edge_cosine, aside * camera.edge_sine)
+    return (past_edge <= data.robot.radius) & ((past_edge <= 0.0) | (along_edge > 0.0))
+
+
+@compiled
 def _report_robot(data: Record, state: Record, robot: Record, out: Record) -> None:
     field, x, y = data.field, robot.x, robot.y
     out.robot_x, out.robot_y, out.robot_heading = x, y, robot.heading
@@ -67,10 +111,7 @@ def _report_robot(data: Record, state: Record, robot: Record, out: Record) -> No
     out.contact, out.touched, out.kicked = robot.contact, robot.touched, robot.kicked
     out.clearance = robot.clearance if data.obstacles.count else field.longest
     out.robot_out = (abs(x) > field.end) | (abs(y) > field.side)
-    depth = x + field.end
-    out.in_own_area = (
-        (depth >= 0.0) & (depth <= field.area_depth) & (abs(y + y) <= field.area_width)
-    )
+    out.in_own_area = in_own_area(field, robot)
 
 
 @compiled
@@ -103,22 +144,22 @@ def _ball_in_view(data: Record, state: Record, robot: Record, out: Record) -> bo
 
 
 @compiled
-def _scan(data: Record, state: Record, robot: Record, draw: np.uint64) -> tuple[bool, float, float]:
+def _scan(data: Record, state: Record, robot: Record, draw: np.uint64) -> Sighting:
     """Whether any obstacle is seen, and where the nearest such is. Also updates the clearance."""
     camera, radius = data.robot.camera, data.robot.radius
-    gaze_x, gaze_y = direction(robot.heading + robot.pan)
+    gaze = direction(robot.heading + robot.pan)
     nearest, nearest_seen, seen = math.inf, (camera.range + radius) * (camera.range + radius), -1
     for index in range(int(data.obstacles.count)):
         x, y = state.obstacles[index].x - robot.x, state.obstacles[index].y - robot.y
         squared = fma(x, x, y * y)
         nearest = lesser(nearest, squared)
-        ahead, aside = fma(x, gaze_x, y * gaze_y), abs(fma(y, gaze_x, -x * gaze_y))
-        past_edge = fma(aside, camera.edge_cosine, -ahead * camera.edge_sine)
         draw = stirred(draw)
-        if past_edge <= radius and squared < nearest_seen:
-            along_edge = fma(ahead, camera.edge_cosine, aside * camera.edge_sine)
-            if (past_edge <= 0.0 or along_edge > 0.0) and not happens(draw, data.noise.missed):
-                nearest_seen, seen = squared, index
+        if (
+            in_camera(data, gaze, x, y)
+            and squared < nearest_seen
+            and not happens(draw, data.noise.missed)
+        ):
+            nearest_seen, seen = squared, index
     robot.clearance = greater(math.sqrt(nearest) - 2.0 * radius, 0.0)
     other = state.obstacles[max(seen, 0)]
     return seen >= 0, other.x, other.y

@@ -9,9 +9,10 @@ from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length, wr
 from gambeta.worlds.soccer.lanes import greater
 from gambeta.worlds.soccer.layout import IN_PLAY, NO_TOUCH, OUT, Record
 from gambeta.worlds.soccer.ranges import MAX_TRIES
+from gambeta.worlds.soccer.robot import from_spine
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_RESTART_SPOTS = 10_000
+SPIRAL_SPOTS = 10_000
 
 
 @compiled
@@ -19,9 +20,9 @@ def draw_start(data: Record, state: Record, random: Pointer) -> bool:
     """Draw whole arrangements until one meets every constraint. False if none does."""
     for _ in range(MAX_TRIES):
         if _arrange(data, state, random):
-            state.robot.heading = wrap(_drawn(random, data.start.robot.heading))
+            state.robot.heading = wrap(drawn(random, data.start.robot.heading))
             if data.ball.present:
-                _send(data, state.ball, random)
+                send(data, state.ball, random)
             return True
     return False
 
@@ -29,23 +30,43 @@ def draw_start(data: Record, state: Record, random: Pointer) -> bool:
 @compiled
 def restart(data: Record, state: Record) -> None:
     """Put the ball back at rest, on the first free spot of a spiral round where it belongs."""
-    ball, field = state.ball, data.field
-    margin = greater(field.margin, data.ball.radius)
-    end, side = field.end - margin, field.side - margin
-    x = clip(ball.x, -end, end) if ball.call == OUT else 0.0
-    y = clip(ball.y, -side, side) if ball.call == OUT else 0.0
-    for spot in range(_RESTART_SPOTS):
-        away = 0.5 * data.robot.radius * math.sqrt(spot)
-        cosine, sine = direction(spot * _GOLDEN_ANGLE)
-        ball.x, ball.y = clip(x + away * cosine, -end, end), clip(y + away * sine, -side, side)
-        reach = data.robot.radius + data.ball.radius
+    ball, reach = state.ball, data.robot.radius + data.ball.radius
+    x, y = (ball.x, ball.y) if ball.call == OUT else (0.0, 0.0)
+    for spot in range(SPIRAL_SPOTS):
+        ball.x, ball.y = spiral(data, x, y, ball_limits(data), spot)
         if _is_free(state, ball.x, ball.y, reach, int(data.obstacles.count)):
             break
+    put_in_play(ball)
+
+
+@compiled
+def ball_limits(data: Record) -> tuple[float, float]:
+    """The largest x and y at which the referee puts the ball down."""
+    margin = greater(data.field.margin, data.ball.radius)
+    return data.field.end - margin, data.field.side - margin
+
+
+@compiled
+def spiral(
+    data: Record, x: float, y: float, limits: tuple[float, float], spot: int
+) -> tuple[float, float]:
+    """The spots round a point, nearest first, with the point and each spot kept within limits."""
+    end, side = limits
+    x, y = clip(x, -end, end), clip(y, -side, side)
+    away = 0.5 * data.robot.radius * math.sqrt(spot)
+    cosine, sine = direction(spot * _GOLDEN_ANGLE)
+    return clip(x + away * cosine, -end, end), clip(y + away * sine, -side, side)
+
+
+@compiled
+def put_in_play(ball: Record) -> None:
+    """Leave the ball at rest and untouched."""
     ball.speed, ball.call, ball.last_touch, ball.last_touch_x = 0.0, IN_PLAY, NO_TOUCH, 0.0
 
 
 @compiled
-def _drawn(random: Pointer, span: Record) -> float:
+def drawn(random: Pointer, span: Record) -> float:
+    """A number from a range in the settings."""
     return uniform(random, span.low, span.high)
 
 
@@ -55,21 +76,18 @@ def _is_free(state: Record, x: float, y: float, reach: float, obstacles: int) ->
     for index in range(obstacles):
         if length(x - state.obstacles[index].x, y - state.obstacles[index].y) < reach:
             return False
-    robot = state.robot
-    x, y = x - robot.x, y - robot.y
-    along = clip(x * robot.dive_x + y * robot.dive_y, 0.0, robot.extent)
-    return length(x - along * robot.dive_x, y - along * robot.dive_y) >= reach
+    return length(*from_spine(state.robot, x, y)) >= reach
 
 
 @compiled
 def _arrange(data: Record, state: Record, random: Pointer) -> bool:
     start, robot, ball, target = data.start, state.robot, state.ball, state.target
-    robot.x, robot.y = _drawn(random, start.robot.x), _drawn(random, start.robot.y)
-    target.x, target.y = _drawn(random, start.target.x), _drawn(random, start.target.y)
+    robot.x, robot.y = drawn(random, start.robot.x), drawn(random, start.robot.y)
+    target.x, target.y = drawn(random, start.target.x), drawn(random, start.target.y)
     count, across = int(data.obstacles.count), data.obstacles.y
     for lane in range(count):
         other = state.obstacles[lane]
-        other.x = _drawn(random, data.obstacles.x)
+        other.x = drawn(random, data.obstacles.x)
         other.y = (
             across.low + (across.high - across.low) * (lane + uniform(random, 0.0, 1.0)) / count
         )
@@ -77,21 +95,22 @@ def _arrange(data: Record, state: Record, random: Pointer) -> bool:
             return False
     if not data.ball.present:
         return True
-    ball.x, ball.y = _drawn(random, start.ball.x), _drawn(random, start.ball.y)
+    ball.x, ball.y = drawn(random, start.ball.x), drawn(random, start.ball.y)
     if length(ball.x - target.x, ball.y - target.y) < start.target.min_distance:
         return False
     return _is_free(state, ball.x, ball.y, data.robot.radius + data.ball.radius, count)
 
 
 @compiled
-def _send(data: Record, ball: Record, random: Pointer) -> None:
+def send(data: Record, ball: Record, random: Pointer) -> None:
+    """Give the ball its starting speed, now or after its delay."""
     start = data.start.ball
-    course = _drawn(random, start.direction)
+    course = drawn(random, start.direction)
     if start.aimed:
-        course = angle_of(-data.field.end - ball.x, _drawn(random, start.aim_y) - ball.y)
+        course = angle_of(-data.field.end - ball.x, drawn(random, start.aim_y) - ball.y)
     ball.course_x, ball.course_y = direction(course)
-    ball.wait, ball.pace = _drawn(random, start.delay), USUAL_PACE
-    speed = _drawn(random, start.speed)
+    ball.wait, ball.pace = drawn(random, start.delay), USUAL_PACE
+    speed = drawn(random, start.speed)
     if ball.wait:
         ball.waiting, ball.launch_speed = 1.0, speed
     else:

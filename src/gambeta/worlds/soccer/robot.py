@@ -43,9 +43,14 @@ def pan_head(data: Record, robot: Record, controls: Record) -> None:
 
 @compiled
 def begin_skill(
-    data: Record, robot: Record, ball: Record, controls: Record, noise: tuple[float, ...]
+    data: Record,
+    robot: Record,
+    ball: Record,
+    controls: Record,
+    aim: float,
+    noise: tuple[float, ...],
 ) -> None:
-    """Start the dive or else the kick that the controls ask for."""
+    """Start the dive or else the kick that the controls ask for, `aim` left of the heading."""
     if abs(controls.dive) > 0.5:
         dive = data.robot.dive
         robot.busy_for = dive.fall_seconds + dive.down_seconds + dive.rise_seconds
@@ -61,7 +66,8 @@ def begin_skill(
             and length(x, y) <= kick.reach
             and abs(wrap(angle_of(x, y) - robot.heading)) <= kick.angle
         ):
-            ball.course_x, ball.course_y = direction(robot.heading + data.noise.kick * noise[3])
+            course = robot.heading + aim + data.noise.kick * noise[3]
+            ball.course_x, ball.course_y = direction(course)
             strength = greater(1.0 + data.noise.motion * noise[4], 0.0)
             ball.speed = kick.speed * lesser(controls.kick, 1.0) * strength
             robot.kicked = 1.0
@@ -77,28 +83,54 @@ def touch(robot: Record, ball: Record, how: float) -> None:
 
 
 @compiled
-def plan_slice(
-    data: Record, state: Record, robot: Record, speeds: tuple[float, float, float]
-) -> None:
-    """Set the velocities for one slice, and then turn. The ball may yet stop the move short."""
+def plan_slice(data: Record, robot: Record, speeds: tuple[float, float, float]) -> None:
+    """Set the velocities for one slice, and then turn. The move may yet be stopped short."""
     if robot.busy_for > INSTANT:
         robot.velocity_x = robot.velocity_y = 0.0
         if robot.dive_side:
-            _plan_dive(data, state, robot)
+            _plan_dive(data, robot)
         robot.busy_for -= data.slice
         return
     forward, side, turn = speeds
     cosine, sine = direction(robot.heading)
     robot.heading = wrap(robot.heading + data.slice * turn)
-    velocity_x, velocity_y = forward * cosine - side * sine, forward * sine + side * cosine
-    velocity_x = _within(robot.x, velocity_x, data.field.farthest_x, data.slice)
-    velocity_y = _within(robot.y, velocity_y, data.field.farthest_y, data.slice)
+    set_velocity(data, robot, forward * cosine - side * sine, forward * sine + side * cosine)
     robot.clearance -= (abs(forward) + abs(side)) * data.slice
-    if data.obstacles.count and robot.clearance < 0.0:
+
+
+@compiled
+def set_velocity(data: Record, robot: Record, velocity_x: float, velocity_y: float) -> None:
+    """Walk like this for a slice, as far as the field's border allows."""
+    robot.velocity_x = _within(robot.x, velocity_x, data.field.farthest_x, data.slice)
+    robot.velocity_y = _within(robot.y, velocity_y, data.field.farthest_y, data.slice)
+
+
+@compiled
+def stop_at_obstacles(data: Record, state: Record, robot: Record) -> None:
+    """Slow the planned walk or dive, so that it ends at the first obstacle in its way."""
+    if robot.dive_side:
+        x, y = robot.x + robot.extent * robot.dive_x, robot.y + robot.extent * robot.dive_y
+        velocity_x, velocity_y = robot.extent_rate * robot.dive_x, robot.extent_rate * robot.dive_y
+        robot.extent_rate *= _free_share(data, state, robot, x, y, velocity_x, velocity_y)
+    elif robot.clearance < 0.0:
+        velocity_x, velocity_y = robot.velocity_x, robot.velocity_y
         share = _free_share(data, state, robot, robot.x, robot.y, velocity_x, velocity_y)
-        velocity_x *= share
-        velocity_y *= share
-    robot.velocity_x, robot.velocity_y = velocity_x, velocity_y
+        robot.velocity_x, robot.velocity_y = velocity_x * share, velocity_y * share
+
+
+@compiled
+def sweep(data: Record, robot: Record) -> float:
+    """No part of the robot gets farther than this from where its centre is, in this slice."""
+    approach = (abs(robot.velocity_x) + abs(robot.velocity_y) + robot.extent_rate) * data.slice
+    return approach + robot.extent + data.robot.radius
+
+
+@compiled
+def from_spine(robot: Record, x: float, y: float) -> tuple[float, float]:
+    """The way to a point from the robot's centre or, in a dive, from the line along its middle."""
+    x, y = x - robot.x, y - robot.y
+    along = clip(x * robot.dive_x + y * robot.dive_y, 0.0, robot.extent)
+    return x - along * robot.dive_x, y - along * robot.dive_y
 
 
 @compiled
@@ -123,7 +155,7 @@ def _within(position: float, velocity: float, limit: float, seconds: float) -> f
 
 
 @compiled
-def _plan_dive(data: Record, state: Record, robot: Record) -> None:
+def _plan_dive(data: Record, robot: Record) -> None:
     dive = data.robot.dive
     until_rising = robot.busy_for - dive.rise_seconds
     if until_rising <= INSTANT:
@@ -131,10 +163,7 @@ def _plan_dive(data: Record, state: Record, robot: Record) -> None:
         return
     fallen_for = dive.fall_seconds + dive.down_seconds - until_rising + data.slice
     wanted = dive.reach * lesser(fallen_for / dive.fall_seconds, 1.0)
-    rate = (wanted - robot.extent) / data.slice
-    x, y = robot.x + robot.extent * robot.dive_x, robot.y + robot.extent * robot.dive_y
-    share = _free_share(data, state, robot, x, y, rate * robot.dive_x, rate * robot.dive_y)
-    robot.extent_rate = rate * share
+    robot.extent_rate = (wanted - robot.extent) / data.slice
 
 
 @compiled

@@ -81,6 +81,7 @@ class Camera(Settings):
 class Kick(Settings):
     reach: Amount
     angle_deg: HalfTurn
+    aim_deg: HalfTurn
     speed: Amount
     seconds: Amount
 
