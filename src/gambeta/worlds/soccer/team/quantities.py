@@ -34,6 +34,7 @@ def sensors(settings: Soccer) -> tuple[Quantity, ...]:
         *lone.sensors(settings),
         *sighting("opponent", "the nearest opponent in view", sight),
         *sighting("keeper", "the opponents' keeper", sight),
+        flag("bumped", "It walked or dived into another robot in the last step."),
         amount("own_goal_distance", "m", longest, "To the centre of its own goal."),
         angle("own_goal_angle", "From the heading to the centre of its own goal."),
         *_place(settings, "team_ball", "the ball, as last seen by the player or a teammate"),

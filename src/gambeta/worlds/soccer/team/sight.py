@@ -95,7 +95,7 @@ def _scan(game: Record, state: Record, viewer: int, draw: np.uint64) -> tuple[in
 def _report_game(game: Record, state: Record, index: int, out: Record) -> None:
     robot = state.robots[index]
     ours, theirs = side_of(state, robot.sign), side_of(state, -robot.sign)
-    out.is_keeper, out.phase = robot.keeper, state.phase
+    out.bumped, out.is_keeper, out.phase = robot.contact, robot.keeper, state.phase
     out.our_kick_off = state.kick_off_sign == robot.sign
     out.goals_for, out.goals_against = ours.goals, theirs.goals
     out.score_difference = ours.goals - theirs.goals
