@@ -14,7 +14,7 @@ from gambeta.task.engines import Blueprint, Engines
 COMPILED = Budget(steps=100e6, episodes=4e6)
 PYTHON_LINES = 1.3e9
 FEWEST_PYTHON_STEPS, MOST_PYTHON_STEPS = 2e5, 11e6
-USUAL_SENSORS = 6
+FEW_SENSORS, MANY_SENSORS, MOST_FOR_SENSORS = 6, 8, 2.6
 VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.45
 """Shares of the usual budget: for method "q", which has one core, and for keeping structure."""
 
@@ -22,8 +22,8 @@ VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.45
 def default_budget(menu: Menu, restructure: bool) -> Budget:
     """The task's own budget, or one that suits its world.
 
-    A Python world gets fewer steps the more lines of Python a step runs, and up to three times
-    as many if it has many sensors. Counting lines, unlike timing, gives the same on every run.
+    A Python world gets fewer steps the more lines of Python a step runs, and more if
+    it has many sensors. Counting lines, unlike timing, gives the same on every run.
     """
     task = menu.task
     if task.learning.steps is not None:
@@ -34,7 +34,7 @@ def default_budget(menu: Menu, restructure: bool) -> Budget:
     workers = menu.arena.workers
     lines = workers.result(workers.submit(_lines_per_step, menu.simulation.blueprint, menu.players))
     steps = np.clip(PYTHON_LINES / lines, FEWEST_PYTHON_STEPS, MOST_PYTHON_STEPS)
-    steps *= np.clip((len(task.usable) / USUAL_SENSORS) ** 2, 1, 3) * share
+    steps *= np.interp(len(task.usable), (FEW_SENSORS, MANY_SENSORS), (1, MOST_FOR_SENSORS)) * share
     # An episode of a step or two costs mostly its reset.
     return Budget(steps=float(f"{steps:.2g}"), episodes=float(f"{steps / 20:.2g}"))
 

@@ -77,20 +77,19 @@ def score_of(task: Task, episodes: np.ndarray) -> Score:
     if task.has_success:
         successes = int((episodes["outcome"] > 0).sum())
         rates["success_rate"] = successes / count
-        rates["success_low"] = 1 - _highest_rate(count - successes, count, 0.975)
-        rates["success_high"] = _highest_rate(successes, count, 0.975)
+        rates["success_low"], rates["success_high"] = rate_interval(successes, count)
     if task.has_limits:
         rates["violations"] = int(episodes["violated"].sum())
         rates["violation_bound"] = _highest_rate(rates["violations"], count, 0.95)
-    return Score(count, *_mean_with_interval(episodes["total"]), **rates)
+    return Score(count, *mean_with_interval(episodes["total"]), **rates)
 
 
 def difference_of(task: Task, episodes: np.ndarray, others: np.ndarray) -> Difference:
     """The paired difference between two policies' episodes on the same seeds."""
     gained = float((episodes["outcome"] > 0).mean() - (others["outcome"] > 0).mean())
-    mean, low, high = _mean_with_interval(episodes["total"] - others["total"])
+    mean, low, high = mean_with_interval(episodes["total"] - others["total"])
     spared = others["violated"] - episodes["violated"]
-    lead = _clear_sign(*_mean_with_interval(spared)[1:])
+    lead = _clear_sign(*mean_with_interval(spared)[1:])
     if episodes["violated"].any() != others["violated"].any():
         lead = int(np.sign(spared.sum()))
     return Difference(
@@ -107,12 +106,18 @@ def _clear_sign(low: float, high: float) -> int:
     return (low > 0) - (high < 0)
 
 
-def _mean_with_interval(values: np.ndarray) -> tuple[float, float, float]:
+def mean_with_interval(values: np.ndarray) -> tuple[float, float, float]:
+    """The mean, and the ends of Student's interval."""
     mean, count = float(values.mean()), len(values)
     if count < 2:
         return mean, mean, mean
     margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count))
     return mean, mean - margin, mean + margin
+
+
+def rate_interval(seen: int, count: int) -> tuple[float, float]:
+    """The Clopper–Pearson interval for a share."""
+    return 1 - _highest_rate(count - seen, count, 0.975), _highest_rate(seen, count, 0.975)
 
 
 def _highest_rate(seen: int, count: int, confidence: float) -> float:

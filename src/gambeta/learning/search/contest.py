@@ -23,8 +23,8 @@ PATIENCE = 0.35
 JUDGING = 0.1
 """The share of each round that compares its lineages."""
 SHORTEST_LEG = 0.01
-KINDS = ("plain", "dense", "free", "dense", "free", "dense", "plain", "plain", "plain", "plain")
-"""How lineages begin. A small budget affords only the first few."""
+KINDS = ("plain", "dense", "free", "dense", "free", "dense", "plain")
+"""How lineages begin. A small budget affords only the first few, and a large one three more."""
 SYMMETRIC = (1, 4, 5)
 """The lineages that begin as the best of some symmetric machines instead, if the task has any."""
 
@@ -108,15 +108,17 @@ class Contest:
     def _first_lineages(self) -> list[Lineage]:
         judge, cap, first = self._judge, self._cap, self.champion
         affordable = judge.yardstick.affordable
-        count = int(np.clip(round(2.3 * math.log10(affordable) - 3.6), 2, len(KINDS)))
+        count = int(np.clip(round(2.3 * math.log10(affordable) - 3.6), 2, len(KINDS) + 3))
         depth = float(np.clip(affordable / 10_000, MIN_DEPTH, 100))
         if first.space.start:
             return [Lineage(self._trials(), first, cap, depth) for _ in range(min(count, 4))]
         lineages = []
-        for index, kind in enumerate(KINDS[:count]):
+        # Growing a condition at a time takes many races, which only cheap episodes afford.
+        kinds = (*KINDS, *["plain" if judge.plentiful else "dense"] * 3)
+        for index, kind in enumerate(kinds[:count]):
             trials = self._trials()
             start, kind = drawn_start(
-                trials, first, cap or 0, KINDS[:index].count(kind), kind, index in SYMMETRIC
+                trials, first, cap or 0, kinds[:index].count(kind) % 3, kind, index in SYMMETRIC
             )
             lineage = Lineage(trials, start, cap, depth)
             lineage.cold, lineage.plain = kind in ("dense", "symmetric"), kind == "plain"

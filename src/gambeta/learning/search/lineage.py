@@ -20,7 +20,8 @@ MIN_DEPTH = 16.0
 FLAWLESS_EPISODES = 240
 SECOND_CHANCES = 3
 """Races for the children of a better machine that broke a limit, since the first cure is crude."""
-WARMING_SHARE, BALANCING_SHARE, WARMING_EPISODES = 0.045, 0.07, 15_000
+WARMING_SHARE, BALANCING_SHARE = 0.045, 0.07
+WARMING_EPISODES, DEAR_WARMING_STEPS = 15_000, 900_000
 
 
 class Lineage:
@@ -73,6 +74,7 @@ class Lineage:
             parts = Parts(source.space, visits, trials.random, self.plain)
             share = BALANCING_SHARE if self.symmetric else WARMING_SHARE
             self.cold &= allowance.spent < share and allowance.episodes < WARMING_EPISODES
+            self.cold &= trials.plentiful or allowance.steps < DEAR_WARMING_STEPS
             if self.cold:
                 self._warm(parts)
             elif not is_readable(self.parent):
