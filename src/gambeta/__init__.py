@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gambeta.api.evaluating import evaluate, watch
     from gambeta.api.files import export_to, list_tasks, load, new, show
     from gambeta.api.learning import Interrupted, LimitBroken, learn, learn_values
+    from gambeta.api.matches import match
     from gambeta.errors import GambetaError, WorldError
 
 __all__ = [
@@ -20,12 +21,13 @@ __all__ = [
     "learn_values",
     "list_tasks",
     "load",
+    "match",
     "new",
     "show",
     "watch",
 ]
 
-_HOMES = ("errors", "api.files", "api.evaluating", "api.learning")
+_HOMES = ("errors", "api.files", "api.evaluating", "api.learning", "api.matches")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from report import examples
 from report.test_replay_page import SHAPE
 from report.test_run_page import numbers, table
 
+import gambeta
 from gambeta.behaviour.read import read_behaviour
 from gambeta.envs import parallel_env
 from gambeta.learning.result import Result
@@ -31,7 +32,7 @@ if place < -0.9: stay
 '''
 states = { down = "down", stay = "stay" }
 [machines.climb]
-states = { up = "up" }
+states = { up = "up", down = "down" }
 [actions]
 up = { move = 1 }
 down = { move = -0.5 }
@@ -60,11 +61,12 @@ def test_each_role_is_shown_with_shares_of_its_own_time(tug):
         ("<first>", "<first>", "climb", "75.0%"),
         ("<first>", "<first>", "stay", "25.0%"),
         ("<first>", "climb", "up", "75.0%"),
+        ("<first>", "climb", "down", "0%"),
         ("second", "second", "down", "50.0%"),
         ("second", "second", "stay", "50.0%"),
     ]
     used = {(role, action): numbers(share) for role, action, _, share in table(tug, "actions-used")}
-    assert (used["<first>", "stay"], used["second", "stay"], len(used)) == ([25], [50], 4)
+    assert (used["<first>", "stay"], used["second", "stay"], len(used)) == ([25], [50], 5)
     assert table(tug, "never-taken") == [["place > 9", "second"]]
     assert "pays place to that player, for second" in tug.inner_text("#rules")
     assert "Conditions per role\n2" in tug.inner_text("#headline")
@@ -113,3 +115,28 @@ def test_keepaway_shows_everyone_and_only_the_holder_has_a_state(opened):
         assert [t for t in page.locator(".tag text + text").all_text_contents() if t] == states
         deciding.update(states)
     assert "hold" in deciding
+
+
+def test_a_matchs_page_shows_a_whole_game_with_each_side_at_its_own_end(opened, tmp_path):
+    played = gambeta.match(
+        "scripted:match", "scripted:random_team", games=3, out=tmp_path / "m.html"
+    )
+    html = played.page.read_text("utf-8")
+    page = opened(html)
+    assert len(html) < 4_000_000 and page.get_attribute("#scrub", "max") == "12000"
+    xs = places(page, "#field .body", 5.4)[::2]
+    assert max(xs[:4]) < 0 < min(xs[4:]) and xs[0] < -2.2 and xs[4] > 2.2
+    assert texts(page, "#roster .theirs .state") == ["wander"] * 4
+    assert table(page, "statistics")[0][1] == f"{played.home['goals'].mean():.2f}"
+    page.fill("#scrub", "12000")
+    ours, theirs = numbers(page.text_content("#field .board"))
+    assert ours - theirs == sorted(played.goal_differences)[1]
+
+
+def test_a_longer_game_is_thinned(opened, tmp_path):
+    settings = {"world.referee.half_seconds": 1000}
+    out = tmp_path / "m.html"
+    gambeta.match(*["scripted:random_team"] * 2, games=1, out=out, settings=settings)
+    page = opened(out.read_text("utf-8"))
+    page.fill("#scrub", "10000")
+    assert page.text_content("#clock") == "2000.0 s, tick 20000, the end"

@@ -69,7 +69,8 @@ def test_the_exported_baseline_plays_the_episodes_that_are_scored(name):
             for agent, machine in machines.items():
                 sensed = {s.name: state[f"{agent}.{s.name}"] for s in task.world.sensors}
                 if not (steps and infos[agent]["waiting"] and name == "keepaway"):
-                    actions[agent] = machine.act(sensed | {"role": env.roles[agent]})
+                    controls = machine.act(sensed | {"role": env.roles[agent]})
+                    actions[agent] = [getattr(controls, n, 0) for n in env.action_names[agent]]
             observations, rewards, _, _, infos = env.step(actions)
             assert all(observations[a] in env.observation_space(a) for a in machines)
             steps, total = steps + 1, total + rewards[agent]

@@ -87,8 +87,7 @@ def watch(
 
     check_whole("seed", seed, 0, MAX_SEED)
     check_whole("episode", episode or 0, 0, 2 * LEARNING_SEEDS - 1)
-    if Path(out).suffix.lower() not in (".html", ".htm"):
-        raise GambetaError(f"{out}: a replay is a web page. End its name with .html.")
+    check_page(out)
     loaded = load(behaviour)
     setting = task_from(_own_task(behaviour) if task is None else task, settings, environment)
     with Arena(setting, jobs) as arena:
@@ -101,6 +100,12 @@ def watch(
         command = "gambeta.watch(..., episode=", ")"
     write_text(Path(out), watch_page(evaluation, replays, command=command))
     return Path(out)
+
+
+def check_page(out: str | Path) -> None:
+    """Refuse to write a page over a file of another kind."""
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        raise GambetaError(f"{out}: a replay is a web page. End its name with .html.")
 
 
 def summary_of(evaluation: Evaluation) -> dict[str, Any]:

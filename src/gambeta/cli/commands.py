@@ -192,6 +192,33 @@ def watch(
 
 
 @app.command()
+def match(
+    home: Annotated[str, Argument(help=BEHAVIOUR)],
+    away: Annotated[str, Argument(help=BEHAVIOUR)],
+    games: Annotated[int, Option(help="Each has two halves of ten minutes.")] = 400,
+    task: Annotated[str, Option(help="The task whose field, robots and roles to use.")] = "match",
+    seed: Annotated[int, Option(help="Picks the set of games.")] = 0,
+    out: Annotated[Path, Option(help="The page to write.")] = Path("match.html"),
+    jobs: Jobs = None,
+    assignments: Set = None,
+    as_json: Json = False,
+) -> None:
+    """Play refereed games between two teams, and replay one."""
+    with running(as_json) as output, compile_notice():
+        began = time.monotonic()
+        from gambeta.api import matches
+        from gambeta.cli.text import match_text
+
+        settings = _settings(assignments)
+        played = matches.match(
+            home, away, games=games, task=task, seed=seed, out=out, settings=settings, jobs=jobs
+        )
+        figures = matches.summary_of(played)
+        figures |= {"seconds": round(time.monotonic() - began, 2), "page": str(played.page)}
+        output.give(figures, match_text(figures))
+
+
+@app.command()
 def show(behaviour: Behaviour, as_json: Json = False) -> None:
     """Print a behaviour's logic and size."""
     with running(as_json) as output:

@@ -1,6 +1,7 @@
 """Results as lines for a terminal."""
 
 import math
+from typing import Any
 
 from gambeta.behaviour.write import summary
 from gambeta.cli.console import size_text
@@ -45,6 +46,21 @@ def evaluation_text(evaluation: Evaluation, references: dict[str, Score] | None 
     if evaluation.against:
         lines.append(_difference_line("the other", evaluation.against[1]))
     return "\n".join(lines)
+
+
+def match_text(figures: dict[str, Any]) -> str:
+    """The results of a match, and each side's figures."""
+    from gambeta.report.wording import results, statistics
+
+    names = f"{figures['home']['name']} (home) against {figures['away']['name']} (away)"
+    lines = [f"{names}. In {counted(figures['games'], 'game')}, with 95% intervals:"]
+    lines += [f"  {title:<10}{count:>7}   {share}" for title, count, share in results(figures)]
+    if figures["games"] > 1:
+        lead, low, high = (figures[f"goal_difference{end}"] for end in ("", "_low", "_high"))
+        lines.append(f"  The goal difference is {lead:+.2f} a game ({low:+.2f} to {high:+.2f}).")
+    lines.append(f"\n{'In a game, on average':<25}{'home':>8}{'away':>8}")
+    lines += [f"  {title:<23}{home:>8}{away:>8}" for title, home, away in statistics(figures)]
+    return "\n".join([*lines, f"\nReplay: {figures['page']}"])
 
 
 def _decimals(margin: float) -> int:

@@ -90,6 +90,22 @@ def watch_page(
     return _scored_page("watch.html", evaluation, replays, command=command)
 
 
+def match_page(
+    game: Task, home: Behaviour, figures: Mapping[str, Any], replay: Replay, score: tuple[int, int]
+) -> str:
+    """A match's `figures`, as its JSON has them, and one game, which ended with this score."""
+    return _page(
+        "match.html",
+        game,
+        home,
+        [replay],
+        figures=figures,
+        results=wording.results(figures),
+        statistics=wording.statistics(figures),
+        final_score=score,
+    )
+
+
 def _scored_page(name: str, evaluation: Evaluation, replays: Sequence[Replay], **more: Any) -> str:
     return _page(
         name,

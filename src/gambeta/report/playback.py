@@ -20,7 +20,7 @@ _TARGET = {"target_distance", "target_angle", "target_x", "target_y", "ball_to_t
 
 
 def playback(task: Task, behaviour: Behaviour, replays: Sequence[Replay]) -> dict[str, Any]:
-    """JSON data. Each column is little-endian float32, in Base64."""
+    """JSON data. A column is "b" and int8, or "f" and little-endian float32, in Base64."""
     quantities, controls = behaviour.quantities, {c.name: c for c in behaviour.controls}
     labels = {
         view.part: [
@@ -58,6 +58,7 @@ def _episode(task: Task, behaviour: Behaviour, replay: Replay) -> dict[str, Any]
             "pitch": {
                 **task.scenarios[int(replay.episode["scenario"])].world.scene,
                 "ball": {axis: _column(column) for axis, column in pitch.ball.items()},
+                "goals": {key: _column(column) for key, column in pitch.goals.items()},
                 "obstacles": pitch.obstacles,
                 "target": pitch.target if _uses_target(task, behaviour) else None,
             }
@@ -95,8 +96,9 @@ def _uses_target(task: Task, behaviour: Behaviour) -> bool:
 
 
 def _column(values: np.ndarray) -> str:
-    with np.errstate(over="ignore"):
-        return b64encode(values.astype("<f4").tobytes()).decode()
+    with np.errstate(over="ignore", invalid="ignore"):
+        kind = "b" if np.array_equal(values, values.astype("b")) else "f"
+        return kind + b64encode(values.astype(f"<{kind}").tobytes()).decode()
 
 
 def _bits(flags: np.ndarray) -> str:

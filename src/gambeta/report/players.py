@@ -20,7 +20,7 @@ class Player(NamedTuple):
     Attributes:
         doing: The index in `labels` of its state, or -1 while it has no decision to make.
         pose: "x", "y" and "heading" as our side sees the field, if the world has one. A robot also
-            has "pan" and "dive", and "sees_ball" if its behaviour is told.
+            has "pan" and "dive", "removed" in a team, and "sees_ball" if its behaviour is told.
     """
 
     name: str
@@ -35,6 +35,7 @@ class Pitch(NamedTuple):
     """What is on a field besides the players."""
 
     ball: Columns
+    goals: Columns
     target: tuple[float, float] | None = None
     obstacles: Sequence[tuple[float, float]] = ()
 
@@ -71,6 +72,7 @@ def pitch_in(world: World, recording: Recording, ticks: np.ndarray) -> Pitch | N
 
     return Pitch(
         {axis: facts[f"ball_{axis}"][ticks] for axis in "xy"},
+        {key: facts[f"goals_{key}"][ticks] for key in ("for", "against") if "goals_for" in facts},
         start("target") if "target_x" in facts else None,
         [start(f"obstacle_{n + 1}") for n in range(world.scene.get("obstacles", 0))],
     )
@@ -82,15 +84,16 @@ def deciding(recording: Recording, ticks: np.ndarray) -> np.ndarray:
 
 
 def _doing(recording: Recording, ticks: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """A label names the state of each machine that runs, the outermost first."""
+    """A label names the state of each machine that runs and has a choice, the outermost first."""
     behaviour = recording.seat.layout.behaviour
     machines = [m for name, m in behaviour.machines.items() if name != MAIN or not behaviour.roles]
     rows = np.column_stack([recording.states[machine.name][ticks] for machine in machines])
     met, indices = np.unique(rows, axis=0, return_inverse=True)
-    labels = [
-        " / ".join(m.states[n].name for m, n in zip(machines, row, strict=True) if n >= 0)
-        for row in met
-    ]
+    labels = []
+    for row in met:
+        running = [(m.states, n) for m, n in zip(machines, row, strict=True) if n >= 0]
+        telling = [pair for pair in running if len(pair[0]) > 1] or running[:1]
+        labels.append(" / ".join(states[n].name for states, n in telling))
     return labels, np.where(deciding(recording, ticks), indices.ravel(), -1)
 
 
@@ -108,6 +111,8 @@ def _pose(world: World, recording: Recording, ours: bool) -> Columns:
     if not ours:
         # Each side has its own frame, in which it attacks to the right.
         pose |= {"x": -pose["x"], "y": -pose["y"], "heading": pose["heading"] + np.pi}
+    if "removed" in facts:
+        pose["removed"] = facts["removed"]
     if "ball_seen" in sensors:
         pose["sees_ball"] = sensors["ball_seen"]
     elif "time_since_ball" in sensors:

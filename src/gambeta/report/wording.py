@@ -1,10 +1,13 @@
 """Numbers and outcomes, as a page words them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from gambeta.task.model import Task
+from gambeta.wording import percent
 
 
 def figure(value: float, digits: int = 4) -> str:
@@ -32,3 +35,30 @@ def outcome(task: Task, episode: np.void) -> tuple[str, str]:
     if task.has_success:
         return "out of time" if timed_out else "no success", "bad"
     return "full length" if timed_out else "ended", ""
+
+
+def results(match: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """A match's wins, draws and losses: a title, the count, and the share with its interval."""
+    rows = []
+    for title, key, one in (
+        ("Home wins", "wins", "win"),
+        ("Draws", "draws", "draw"),
+        ("Away wins", "losses", "loss"),
+    ):
+        rate, low, high = (percent(match[f"{one}_{part}"]) for part in ("rate", "low", "high"))
+        rows.append((title, f"{match[key]:,}", f"{rate} ({low} to {high})"))
+    return rows
+
+
+def statistics(match: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """What an average game of a match holds: a title, and the figure for each side."""
+    home, away = (
+        {
+            "Goals": f"{side['goals']:.2f}",
+            "Possession": percent(side["possession"]),
+            "Passes": f"{side['passes']:.2f}",
+            **{f"Removed for {kind}": f"{n:.2f}" for kind, n in side["penalties"].items()},
+        }
+        for side in (match["home"], match["away"])
+    )
+    return [(title, home[title], away[title]) for title in home]

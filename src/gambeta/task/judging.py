@@ -22,7 +22,7 @@ def judging(task: Task, elapsed: Name) -> tuple[Program, Program]:
     """The programs that run after a reset and after each step."""
     lowering = Lowering(steady=_STEADY, constant="@episode.constant")
     players = range(len(task.world.players))
-    views = {agent: _View(task, agent, lowering) for agent in players}
+    views = {agent: _View(task, agent, lowering) for agent in range(task.world.agents)}
     is_team = len(players) > 1
     owed = [_SHARED, *map(earned, players)] if is_team else []
     paying = [Assign(total, _ZERO) for total in (_REWARD, *owed)]

@@ -163,6 +163,8 @@ def _inner(table: Any, path: Sequence[str]) -> Any:
         return []
     if key not in table:
         table[key] = {} if len(path) == 1 else _inline({})
+    elif table[key] is True and place[-1] == "referee":
+        table[key] = _inline({})
     elif isinstance(table[key], str) and place[-1] == "robot":
         table[key] = _inline({"like": str(table[key])})
     elif isinstance(table[key], str) and place[:-1] in (["sensors"], ["facts"]):

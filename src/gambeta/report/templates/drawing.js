@@ -2,7 +2,8 @@ const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-const floats = (base64) => new Float32Array(bytes(base64).buffer);
+const floats = (column) =>
+  Float32Array.from(new (column[0] === "b" ? Int8Array : Float32Array)(bytes(column.slice(1)).buffer));
 const bit = (packed, row) => Boolean((packed[row >> 3] >> (row & 7)) & 1);
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));

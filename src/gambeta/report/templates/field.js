@@ -39,11 +39,14 @@ function drawField(svg, { pitch, every }, ticks, players, followed) {
     "font-size": 12,
     transform: `translate(${-pitch.length / 2} ${halfWidth - 10 * scale}) scale(${scale})`,
   });
+  const goals = mapValues(pitch.goals, floats);
+  const board = goals.for && add(svg, "text", { class: "board", transform: `translate(0 ${24 * scale - halfWidth}) scale(${scale})` });
   const showTags = isTeam ? players.map((player) => drawTag(svg, player, radius, scale)) : [];
 
   return (row, violating) => {
     for (const show of [...showPlayers, ...showTags]) show(row, violating);
     const now = mapValues(followed.pose, (column) => column[row]);
+    if (board) board.textContent = `${goals.for[row]} – ${goals.against[row]}`;
     if (camera) set(camera, { transform: `translate(${now.x} ${now.y}) ${turned(now.heading + now.pan)}` });
     const unseen = now.sees_ball === 0 && !isTeam;
     if (moving.ball) set(ball, { transform: `translate(${moving.ball.x[row]} ${moving.ball.y[row]})`, class: unseen ? "unseen" : "" });
@@ -60,6 +63,8 @@ function drawField(svg, { pitch, every }, ticks, players, followed) {
 
 const turned = (angle) => `rotate(${(angle * 180) / Math.PI})`;
 
+const stateOf = ({ pose, labels, doing }, row) => (pose.removed?.[row] ? "removed" : labels[doing[row]]);
+
 function drawPlayer(world, player, pitch, radius, isFollowed) {
   const figure = add(world, "g", { "data-thing": "robot", class: player.ours ? "ours" : "theirs" });
   figure.classList.toggle("followed", isFollowed);
@@ -68,9 +73,10 @@ function drawPlayer(world, player, pitch, radius, isFollowed) {
   add(figure, "path", { class: "heading", d: "M.8 0L-.55 .55L-.25 0L-.55 -.55Z", transform: `scale(${radius})` });
   const head = player.pose.pan && add(figure, "circle", { class: "head", cx: radius, r: 0.3 * radius });
   return (row, violating) => {
-    const { x, y, heading, pan, dive = 0 } = mapValues(player.pose, (column) => column[row]);
+    const { x, y, heading, pan, removed, dive = 0 } = mapValues(player.pose, (column) => column[row]);
     set(figure, { transform: `translate(${x} ${y}) ${turned(heading)}` });
     figure.classList.toggle("violating", violating && player.ours);
+    figure.classList.toggle("removed", Boolean(removed));
     set(body, { y: Math.min(0, dive) - radius, height: 2 * radius + Math.abs(dive) });
     if (head) set(head, { transform: turned(pan) });
   };
@@ -84,7 +90,7 @@ function drawTag(svg, player, radius, scale) {
   return (row) => {
     const [x, y] = [player.pose.x[row], player.pose.y[row] + (player.ours ? radius : -radius)];
     set(tag, { transform: `translate(${x} ${-y}) scale(${scale})` });
-    state.textContent = player.labels[player.doing[row]]?.split(" / ")[0] ?? "";
+    state.textContent = stateOf(player, row)?.split(" / ")[0] ?? "";
   };
 }
 

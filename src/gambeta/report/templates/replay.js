@@ -63,14 +63,14 @@ function drawRoster(players, choices) {
     input.onchange = () => {
       followed = index;
       choose(episode.index, position);
+      byId("listing").scrollTop = 0;
       roster.querySelector(":checked").focus();
     };
     addHtml(line, "b", { textContent: player.name });
     if (player.role && player.role !== player.name) addHtml(line, "small", { textContent: player.role });
     return addHtml(line, "span", { className: "state" });
   });
-  return (row) =>
-    players.forEach(({ labels, doing }, n) => (states[n].textContent = labels[doing[row]] ?? "–"));
+  return (row) => players.forEach((player, n) => (states[n].textContent = stateOf(player, row) ?? "–"));
 }
 
 function drawStage(chosen, ticks, players) {
