@@ -115,3 +115,10 @@ def test_the_command_reports_intervals_and_writes_a_page(tmp_path, monkeypatch):
     assert (tmp_path / figures["page"]).is_file()
     text = " ".join(CliRunner().invoke(app, line).stdout.split())
     assert f"Home wins {figures['wins']} " in text and "Removed for pushing" in text
+
+
+def test_a_team_learned_from_an_enum_sensor_can_play():
+    settings = {"sensors.use": ["job"], "sensors.aim_error": "0", "learning.episodes": 2}
+    settings |= {"world.steps": 100}
+    result = gambeta.learn("match", method="q", steps=20_000, settings=settings, out=False, jobs=1)
+    assert match(result.behaviour, STILL).steps.tolist() == [1200, 1200]

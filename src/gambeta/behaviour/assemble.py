@@ -21,7 +21,7 @@ from gambeta.behaviour.plan import ENTERED, Plan, local, origin_of
 from gambeta.language.linear import Coefficient, Linear, linear_test, linear_value
 from gambeta.language.lower import Assign, Program
 from gambeta.language.native import Slots
-from gambeta.language.tree import Apply, Expression, Name, Number
+from gambeta.language.tree import Apply, Expression, Label, Name, Number
 
 _RESULT = Name("@result")
 _HOLDS_IF = {"<": "TFF", "<=": "TTF", ">": "FFT", ">=": "FTT", "==": "FTF", "!=": "TFT"}
@@ -261,6 +261,9 @@ class _Writer:
                 return self._guard(operands[0], self._guard(operands[1], holds, fails), fails)
             if op == "or":
                 return self._guard(operands[0], holds, self._guard(operands[1], holds, fails))
+            # A variant may test an enum for any label, though no program was made for that test.
+            if isinstance(label := operands[-1], Label) and guard not in self._operands:
+                guard = Apply(op, (operands[0], Number(float(label.position))))
         form = linear_test(guard)
         onward = [holds if outcome == "T" else fails for outcome in _HOLDS_IF[form.op]]
         return self._put(kernel.TEST, *onward, *self._sum(form))
