@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from report.examples import ATTACK, BALANCE, played
 
+import gambeta
 from gambeta.behaviour.read import read_behaviour
 from gambeta.behaviour.write import behaviour_text, summary
 from gambeta.learning.result import Stage
@@ -134,3 +136,17 @@ def test_a_behaviour_too_large_to_draw_is_still_listed(shoot, opened):
     assert "No diagram" in page.inner_text("#diagram")
     assert page.locator("#listing [data-mark^=guard]").count() == 205
     assert page.locator("#listing dt .lit").count() == 1
+
+
+def test_a_world_given_from_python_is_replayed_by_a_call_and_names_stay_whole(opened, tmp_path):
+    options = {"steps": 2_000, "jobs": 1, "settings": {"learning.episodes": 3}}
+    gambeta.learn(gymnasium.make("CartPole-v1"), out=tmp_path / "run", **options)
+    page = opened((tmp_path / "run/report.html").read_text("utf-8"))
+    call = page.inner_text(".about-episode:visible .command")
+    assert call.startswith("gambeta.watch(") and "gambeta watch" not in page.inner_text("body")
+    given = "gymnasium.make('CartPole-v1'), out=tmp_path / 'again.html', jobs=1"
+    assert eval(call.replace("...", given)).is_file()
+    heights = page.eval_on_selector_all("#readings th", "all => all.map(e => e.offsetHeight)")
+    assert "pole_angular_velocity" in page.inner_text("#readings") and max(heights) < 2 * min(
+        heights
+    )

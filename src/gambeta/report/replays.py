@@ -21,7 +21,7 @@ MAX_REPLAYS = 8
 MAX_TICKS = 2_000
 """Of a longer episode, a replay keeps the start, the end and the ticks around a first violation.
 
-The players who learn share these out, since each has its own readings.
+Each player who learns has its own readings, so with more than two there are fewer.
 """
 MAX_GAME_TICKS = 12_500
 """A game is kept from start to end, without readings. A longer one loses ticks evenly."""
@@ -105,7 +105,7 @@ def make_replays(
     listed = [int(seed) for seed in seeds]
     if len(listed) > MAX_REPLAYS:
         raise GambetaError(f"{len(listed)} episodes were asked for; a page holds {MAX_REPLAYS}.")
-    task = recorder.task
+    task, most = recorder.task, 2 * MAX_TICKS // max(2, len(recorder.learners))
     replays, scripts = [], {}
     # One at a time, since a whole recording can be a thousand times the size of what is kept.
     for index, seed in enumerate(listed):
@@ -115,7 +115,7 @@ def make_replays(
         if pictures and world.scene.get("draws") and len(recording.total) <= MAX_TICKS:
             applied = np.column_stack(list(recording.applied.values()))[1:]
             scripts[index] = Script(world, seed, applied, time.perf_counter() - began)
-        ticks = _ticks_kept(_violating(task, recording), MAX_TICKS // len(recorder.learners))
+        ticks = _ticks_kept(_violating(task, recording), most)
         replays.append(_kept(recorder, [recording, *others], ticks))
     drawn = films(recorder.arena.workers, list(scripts.values()), seconds)
     for index, film in zip(scripts, drawn, strict=False):

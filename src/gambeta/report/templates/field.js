@@ -82,7 +82,7 @@ function drawPlayer(world, player, pitch, radius, isFollowed) {
   };
 }
 
-/** Who it is and its state: over our players and under theirs, since they often meet. */
+/** Who it is and the start of its state: over our players and under theirs, since they often meet. */
 function drawTag(svg, player, radius, scale) {
   const tag = add(svg, "g", { class: `tag ${player.ours ? "ours" : "theirs"}` });
   const [name, state] = (player.ours ? [-15, -4] : [10, 21]).map((y) => add(tag, "text", { y }));
@@ -90,7 +90,7 @@ function drawTag(svg, player, radius, scale) {
   return (row) => {
     const [x, y] = [player.pose.x[row], player.pose.y[row] + (player.ours ? radius : -radius)];
     set(tag, { transform: `translate(${x} ${-y}) scale(${scale})` });
-    state.textContent = stateOf(player, row)?.split(" / ")[0] ?? "";
+    state.textContent = stateOf(player, row)?.split(/ \/ |_and_/)[0] ?? "";
   };
 }
 
