@@ -75,7 +75,13 @@ def _with_named_states(behaviour: Behaviour, machine: str, given: Behaviour | No
     fresh = sorted(
         (s for s in main.states if s not in kept), key=lambda s: (*met, s[0]).index(s[0])
     )
-    doing = {s.name: "_and_".join(call.name.rstrip("'") for call in s.calls) for s in fresh}
+    run = {state.name: [call.name.rstrip("'") for call in state.calls] for state in main.states}
+    # What every state does tells none of them apart.
+    common = set.intersection(*map(set, run.values()))
+    doing = {
+        name: "_and_".join([call for call in calls if call not in common] or calls[:1])
+        for name, calls in run.items()
+    }
     names = {state.name: state.name for state in kept}
     for state in fresh:
         twins = [other for other in fresh if other != state and doing[other[0]] == doing[state[0]]]
