@@ -52,6 +52,17 @@ def unpacked(_: Any, vector: Any) -> Any:
     return types.UniTuple(types.float64, _WIDTH)(_LANES), generate
 
 
+@intrinsic
+def quarters(_: Any, draw: Any) -> Any:
+    """64 random bits as four whole numbers below 65,536."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        parts = builder.bitcast(values[0], ir.VectorType(ir.IntType(16), _WIDTH))
+        return builder.uitofp(parts, _VECTOR)
+
+    return _LANES(types.uint64), generate
+
+
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
     """The signature and code of an operation on numbers, which are repeated if they meet lanes."""
     wide = _LANES in kinds
@@ -78,6 +89,10 @@ def _llvm(name: str) -> Callable[..., Any]:
 
 def _choice(comparison: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
 def _unary(emit: Callable[..., Any]) -> Any:
@@ -112,3 +127,5 @@ lesser = _binary(_choice("<"))
 greater = _binary(_choice(">"))
 fma = intrinsic(lambda _, a, b, c: _lanewise(_llvm("fma"), a, b, c))
 """`a * b + c`, rounded once."""
+if_less = intrinsic(lambda _, a, b, c, d: _lanewise(_if_less, a, b, c, d))
+"""`c if a < b else d`, without a branch."""

@@ -7,7 +7,16 @@ import numpy as np
 from gambeta.jit import Pointer, compiled
 from gambeta.worlds.random import bits
 from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length, time_to_touch, wrap
-from gambeta.worlds.soccer.lanes import Numbers, fma, greater, lanes, lesser, unpacked
+from gambeta.worlds.soccer.lanes import (
+    Numbers,
+    fma,
+    greater,
+    if_less,
+    lanes,
+    lesser,
+    magnitude,
+    unpacked,
+)
 from gambeta.worlds.soccer.layout import CONCEDED, INSTANT, OUT, SCORED, Record
 from gambeta.worlds.soccer.noise import gaussians, happens, stirred
 
@@ -91,13 +100,13 @@ def in_own_area(field: Record, robot: Record) -> bool:
 
 
 @compiled
-def in_camera(data: Record, gaze: tuple[float, float], x: float, y: float) -> bool:
-    """Whether some part of a robot at this offset is between the edges of the view."""
+def out_of_view(data: Record, gaze: tuple[Numbers, Numbers], x: Numbers, y: Numbers) -> Numbers:
+    """Above 0 if no part of a robot at this offset is between the edges of the camera's view."""
     camera, (gaze_x, gaze_y) = data.robot.camera, gaze
-    ahead, aside = fma(x, gaze_x, y * gaze_y), abs(fma(y, gaze_x, -x * gaze_y))
-    past_edge = fma(aside, camera.edge_cosine, -ahead * camera.edge_sine)
+    ahead, aside = fma(x, gaze_x, y * gaze_y), magnitude(fma(y, gaze_x, -1.0 * x * gaze_y))
+    past_edge = fma(aside, camera.edge_cosine, ahead * -camera.edge_sine)
     along_edge = fma(ahead, camera.edge_cosine, aside * camera.edge_sine)
-    return (past_edge <= data.robot.radius) & ((past_edge <= 0.0) | (along_edge > 0.0))
+    return past_edge - if_less(0.0, along_edge, data.robot.radius, 0.0)
 
 
 @compiled
@@ -155,7 +164,7 @@ def _scan(data: Record, state: Record, robot: Record, draw: np.uint64) -> Sighti
         nearest = lesser(nearest, squared)
         draw = stirred(draw)
         if (
-            in_camera(data, gaze, x, y)
+            out_of_view(data, gaze, x, y) <= 0.0
             and squared < nearest_seen
             and not happens(draw, data.noise.missed)
         ):

@@ -24,8 +24,9 @@ from gambeta.worlds.soccer.team.messages import bid, fall_silent, listen, mailba
 from gambeta.worlds.soccer.team.placement import draw_start
 from gambeta.worlds.soccer.team.play import note_touch, roll, seconds_to_ball
 from gambeta.worlds.soccer.team.referee import officiate, open_game, restart
+from gambeta.worlds.soccer.team.scan import scan
 from gambeta.worlds.soccer.team.sides import in_turn, side_of
-from gambeta.worlds.soccer.team.sight import look, survey
+from gambeta.worlds.soccer.team.sight import look, look_at_opponents, report_game, survey
 
 
 def reset(constants: Pointer, memory: Pointer, random: Pointer, readings: Pointer) -> int:
@@ -79,15 +80,15 @@ def _obey(game: Record, state: Record, random: Pointer, commands: Pointer) -> No
             view(pointer(commands, index * CONTROLS_SIZE), CONTROLS),
         )
         noise, free = gaussians(bits(random)), state.phase != SET and not robot.off
-        pan_head(data, robot, controls)
+        pan_head(data, robot, controls.body)
         bid(game, robot.says, controls)
         robot.forward, robot.side, robot.turn = (
-            gait(data, controls, noise) if free else (0.0, 0.0, 0.0)
+            gait(data, controls.body, noise) if free else (0.0, 0.0, 0.0)
         )
         robot.kicked = 0.0
         if free and robot.busy_for <= INSTANT:
             aim = clip(controls.kick_angle, -data.robot.kick.aim, data.robot.kick.aim)
-            begin_skill(data, robot, side_of(state, robot.sign).ball, controls, aim, noise)
+            begin_skill(data, robot, side_of(state, robot.sign).ball, controls.body, aim, noise)
             kicker = index if robot.kicked else kicker
         robot.contact = robot.touched = robot.kicked = robot.pass_made = robot.pass_received = 0.0
         robot.pushes = robot.charges = robot.foul = 0.0
@@ -123,11 +124,17 @@ def _observe(
     game: Record, state: Record, memory: Pointer, random: Pointer, readings: Pointer
 ) -> None:
     survey(game, state)
-    sent, arriving = mailbags(game, state, memory)
-    for index in range(int(game.count)):
-        look(game, state, index, random, _block(readings, index))
+    scan(game, state, random)
+    data, count, (sent, arriving) = game.world, int(game.count), mailbags(game, state, memory)
+    # Short loops let the processor work on several robots at once.
+    for index in range(count):
+        look(data, state, state.robots[index], random, _block(readings, index))
+    for index in range(count):
+        look_at_opponents(data, state, state.robots[index], random, _block(readings, index))
+    for index in range(count):
+        report_game(game, state, index, _block(readings, index))
         speak(game, state, index, _block(readings, index), sent)
-    for index in range(int(game.count)):
+    for index in range(count):
         listen(game, state, index, _block(readings, index), arriving, bits(random))
 
 

@@ -20,6 +20,7 @@ from gambeta.worlds.soccer.layout import (
     record,
     shape,
 )
+from gambeta.worlds.soccer.layout import CONTROLS as BODY_CONTROLS
 from gambeta.worlds.soccer.settings import Soccer
 from gambeta.worlds.soccer.team.quantities import JOBS, PHASES, controls, facts, sensors
 from gambeta.worlds.soccer.team.settings import MAX_SIDE, Player, Referee, TeamSoccer
@@ -90,7 +91,10 @@ GAME = record(
 """The buffer ends after the places of the robots that exist."""
 
 _USUAL = Soccer()
-CONTROLS = record(control.name for control in controls(_USUAL))
+_ADDED_CONTROLS = controls(_USUAL)[len(BODY_CONTROLS) :]
+CONTROLS = record(
+    (), ("body", BODY_CONTROLS), *((each.name, np.float64) for each in _ADDED_CONTROLS)
+)
 READINGS = record([*(each.name for each in sensors(_USUAL) + facts(_USUAL)), "undecided"])
 
 MESSAGE = record(
@@ -103,12 +107,13 @@ MESSAGE = record(
 )
 PLAYER = record(
     [
-        *(ROBOT.names or ()),
         "sign",  # 1 for a player and -1 for an opponent: from its frame to the ball's, and back
+        *(ROBOT.names or ()),  # not first, or Numba would warn that this is a subtype of ROBOT
         "keeper",
         *("forward", "side", "turn"),  # the speeds that its legs achieve in this tick
         "sweep",  # how far it can reach in this slice
         *("blocks", "excess_x", "excess_y", "share"),  # how other robots are in its way
+        *("sees_robot", "sees_opponent", "sees_keeper"),  # the nearest's index, or UNSEEN
         *("opponent_unseen", "keeper_unseen"),
         *("pass_made", "pass_received", "pushes", "charges", "foul"),  # in the current step
         "pushed_for",  # ticks of pushing, less ticks without

@@ -1,18 +1,15 @@
 """What each player sees for itself, what the referee tells it, and its facts."""
 
-import math
-
-import numpy as np
-
 from gambeta.jit import Pointer, compiled
 from gambeta.worlds.random import bits
-from gambeta.worlds.soccer.geometry import angle_of, clip, direction, length
-from gambeta.worlds.soccer.lanes import fma, greater, lanes, lesser, unpacked
+from gambeta.worlds.soccer.geometry import angle_of, length
+from gambeta.worlds.soccer.lanes import greater, if_less, lanes, unpacked
 from gambeta.worlds.soccer.layout import CONCEDED, SCORED, Record
-from gambeta.worlds.soccer.noise import gaussians, happens, stirred
-from gambeta.worlds.soccer.perception import blurred, in_camera, perceive
+from gambeta.worlds.soccer.noise import gaussians
+from gambeta.worlds.soccer.perception import blurred, perceive
 from gambeta.worlds.soccer.team.layout import CHARGING, DEFENDING, PUSHING, STUCK
-from gambeta.worlds.soccer.team.sides import members, side_of
+from gambeta.worlds.soccer.team.scan import UNSEEN
+from gambeta.worlds.soccer.team.sides import side_of
 
 _OUT_OF_SIGHT = 1e6
 
@@ -35,64 +32,47 @@ def survey(game: Record, state: Record) -> None:
 
 
 @compiled
-def look(game: Record, state: Record, index: int, random: Pointer, out: Record) -> None:
-    """Write all of a player's readings that need no message."""
-    data, robot = game.world, state.robots[index]
+def look(data: Record, state: Record, robot: Record, random: Pointer, out: Record) -> None:
+    """Write the readings that a lone robot has too."""
+    side = side_of(state, robot.sign)
+    nearest = _spot(side, robot.sees_robot)
+    obstacle = robot.sees_robot != UNSEEN, nearest.x, nearest.y
+    perceive(data, side, robot, obstacle, (bits(random), bits(random)), out)
+
+
+@compiled
+def look_at_opponents(
+    data: Record, state: Record, robot: Record, random: Pointer, out: Record
+) -> None:
+    """Write the sightings of the nearest opponent and their keeper, and where its own goal is."""
     side, sight = side_of(state, robot.sign), data.robot.camera.range
-    anyone, opponent, keeper = _scan(game, state, index, bits(random))
-    nearest = side.obstacles[max(anyone, 0)]
-    draws = bits(random), bits(random)
-    perceive(data, side, robot, (anyone >= 0, nearest.x, nearest.y), draws, out)
-
-    one, other = side.obstacles[max(opponent, 0)], side.obstacles[max(keeper, 0)]
-    x = lanes(one.x, other.x, -data.field.end, 0.0) - robot.x
-    y = lanes(one.y, other.y, 0.0, 0.0) - robot.y
+    opponent, keeper = _spot(side, robot.sees_opponent), _spot(side, robot.sees_keeper)
+    x = lanes(opponent.x, keeper.x, -data.field.end, 0.0) - robot.x
+    y = lanes(opponent.y, keeper.y, 0.0, 0.0) - robot.y
     noise, longest = gaussians(bits(random)), lanes(sight, sight, data.field.longest, 0.0)
-    twist = noise[3], noise[4], noise[5], 0.0
-    angles = angle_of(x, y) - robot.heading
+    twist, angles = (noise[3], noise[4], noise[5], 0.0), angle_of(x, y) - robot.heading
     ranges, bearings = blurred(data.noise, length(x, y), angles, noise, twist, longest)
-    opponent_distance, keeper_distance, out.own_goal_distance, _ = unpacked(ranges)
-    opponent_angle, keeper_angle, out.own_goal_angle, _ = unpacked(bearings)
-    out.opponent_seen, out.keeper_seen = opponent >= 0, keeper >= 0
-    out.opponent_distance = opponent_distance if opponent >= 0 else sight
-    out.opponent_angle = opponent_angle if opponent >= 0 else 0.0
-    out.keeper_distance = keeper_distance if keeper >= 0 else sight
-    out.keeper_angle = keeper_angle if keeper >= 0 else 0.0
-    opponent_unseen = 0.0 if opponent >= 0 else robot.opponent_unseen
-    keeper_unseen = 0.0 if keeper >= 0 else robot.keeper_unseen
-    out.time_since_opponent, robot.opponent_unseen = (
-        opponent_unseen * data.tick,
-        opponent_unseen + 1,
+    seen = if_less(UNSEEN, lanes(robot.sees_opponent, robot.sees_keeper, 0.0, 0.0), 1.0, 0.0)
+    out.opponent_seen, out.keeper_seen, _, _ = unpacked(seen)
+    out.opponent_distance, out.keeper_distance, out.own_goal_distance, _ = unpacked(
+        if_less(0.0, seen, ranges, sight)
     )
-    out.time_since_keeper, robot.keeper_unseen = keeper_unseen * data.tick, keeper_unseen + 1
-    _report_game(game, state, index, out)
+    out.opponent_angle, out.keeper_angle, out.own_goal_angle, _ = unpacked(
+        if_less(0.0, seen, bearings, 0.0)
+    )
+    unseen = (1.0 - seen) * lanes(robot.opponent_unseen, robot.keeper_unseen, 0.0, 0.0)
+    out.time_since_opponent, out.time_since_keeper, _, _ = unpacked(unseen * data.tick)
+    robot.opponent_unseen, robot.keeper_unseen, _, _ = unpacked(unseen + 1.0)
 
 
 @compiled
-def _scan(game: Record, state: Record, viewer: int, draw: np.uint64) -> tuple[int, int, int]:
-    """The nearest robot seen, the nearest opponent and their keeper, or -1. Sets the clearance."""
-    data, robot = game.world, state.robots[viewer]
-    spots, radius = side_of(state, robot.sign).obstacles, data.robot.radius
-    gaze, sight = direction(robot.heading + robot.pan), data.robot.camera.range + radius
-    nearest, nearest_seen, seen, opponent, keeper = math.inf, sight * sight, -1, -1, -1
-    for sign in -robot.sign, robot.sign:
-        opponent = seen
-        for index in range(*members(game, sign)):
-            x, y = spots[index].x - robot.x, spots[index].y - robot.y
-            squared = math.inf if index == viewer else fma(x, x, y * y)
-            nearest, draw = lesser(nearest, squared), stirred(draw)
-            visible = in_camera(data, gaze, x, y) & (not happens(draw, data.noise.missed))
-            squared = squared if visible else math.inf
-            seen = index if squared < nearest_seen else seen
-            nearest_seen = lesser(nearest_seen, squared)
-            guards = (state.robots[index].keeper != 0.0) & (sign != robot.sign)
-            keeper = index if guards & (squared < sight * sight) else keeper
-    robot.clearance = clip(math.sqrt(nearest) - 2.0 * radius, 0.0, data.field.longest)
-    return seen, opponent, keeper
+def _spot(side: Record, index: float) -> Record:
+    return side.obstacles[max(int(index), 0)]
 
 
 @compiled
-def _report_game(game: Record, state: Record, index: int, out: Record) -> None:
+def report_game(game: Record, state: Record, index: int, out: Record) -> None:
+    """Write what the referee tells a player, and the facts of the game."""
     robot = state.robots[index]
     ours, theirs = side_of(state, robot.sign), side_of(state, -robot.sign)
     out.bumped, out.is_keeper, out.phase = robot.contact, robot.keeper, state.phase
