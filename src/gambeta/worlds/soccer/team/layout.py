@@ -91,7 +91,7 @@ GAME = record(
 """The buffer ends after the places of the robots that exist."""
 
 _USUAL = Soccer()
-_ADDED_CONTROLS = controls(_USUAL)[len(BODY_CONTROLS) :]
+_ADDED_CONTROLS = controls(_USUAL)[BODY_CONTROLS.itemsize // 8 :]
 CONTROLS = record(
     (), ("body", BODY_CONTROLS), *((each.name, np.float64) for each in _ADDED_CONTROLS)
 )
