@@ -17,6 +17,8 @@ from gambeta.learning.search.tune import carried_on, tuned, tuning
 BROOD = 48
 HARD_EPISODES = 4
 MIN_DEPTH = 16.0
+TUNED_DEPTH = 60.0
+"""For a machine that has been tuned at length, which a child's luck must not undo."""
 FLAWLESS_EPISODES = 240
 SECOND_CHANCES = 3
 """Races for the children of a better machine that broke a limit, since the first cure is crude."""
@@ -107,10 +109,13 @@ class Lineage:
         trials, index = self.trials, 0
         while index < len(sums_in(self.parent.main)):
             if options := thinner(self.parent, parts, index):
-                worth = trials.worth(options, trials.seeds(8), hasty=True)
-                self.parent = options[int(worth.mean(axis=1).argmax())]
+                worth = trials.worth(options, trials.seeds(12), hasty=True).sum(axis=1)
+                kept = np.argsort(-worth, kind="stable")[:2]
+                more = trials.worth([options[n] for n in kept], trials.seeds(24), hasty=True)
+                self.parent = options[kept[(worth[kept] + more.sum(axis=1)).argmax()]]
             index += 1
         self.parent = tuned(trials, Knobs(self.parent, parts.visits), 2, 10, 0.5, crowd=2)
+        self.depth = self._least_depth = max(self.depth, TUNED_DEPTH)
 
     def _breed(self, parts: Parts, cap: int) -> None:
         trials = self.trials

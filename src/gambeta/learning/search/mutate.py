@@ -282,10 +282,16 @@ class Mutator:
         return spliced(machine, moved, (branch,), 0)
 
     def _add_term(self, machine: Machine) -> Machine | None:
+        """Add sensors to a sum. One that is full first gives up a weak term."""
         if not (found := sums_in(machine)):
             return None
         form, reach, put = self._random.choice(found)
-        grown = self._parts.with_terms(form, reach)
+        parts, full = self._parts, len(form.features) >= self._space.task.learning.max_terms > 1
+        if full and parts.unused(form):
+            influence = parts.influence(form)
+            weak = min(self._random.choices(range(len(influence)), k=3), key=influence.__getitem__)
+            form = (linear_test if form.op else linear_value)(parts.without_term(form, weak))
+        grown = parts.with_terms(form, reach)
         return None if grown is None else put(grown)
 
     def _drop_term(self, machine: Machine) -> Machine | None:
