@@ -174,4 +174,4 @@ def test_without_pettingzoo_the_message_says_how_to_install_it():
         "from gambeta.envs import *; parallel_env('keepaway')"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert "pip install 'gambeta[pettingzoo]'" in run.stderr.splitlines()[-1]
+    assert "pip install pettingzoo" in run.stderr.splitlines()[-1]

@@ -27,7 +27,7 @@ _HOMES = {"TaskEnv": "single", "TaskVectorEnv": "vector"}
 def parallel_env(task: str | Path, **options: Any) -> "TaskParallelEnv":
     """A task as a PettingZoo parallel environment. The options are those of `TaskEnv`."""
     if find_spec("pettingzoo") is None:
-        raise GambetaError("this needs PettingZoo. Install it: pip install 'gambeta[pettingzoo]'")
+        raise GambetaError("this needs PettingZoo. Install it: pip install pettingzoo")
     from gambeta.envs.parallel import TaskParallelEnv
 
     return TaskParallelEnv(task, **options)

@@ -44,7 +44,7 @@ class Registered:
             if "box2d" in str(error).lower():
                 raise GambetaError(
                     "this environment needs Box2D and pygame. "
-                    "Install them with: pip install 'gambeta[box2d]'"
+                    "Install them with: pip install box2d pygame-ce"
                 ) from None
             raise GambetaError(str(error)) from None
 
