@@ -18,6 +18,8 @@ lint: .venv/lint
 benchmarks: .venv/test
 	$(BIN)/python benchmarks/soccer.py
 	$(BIN)/python benchmarks/stock_gymnasium.py
+	$(BIN)/python benchmarks/teams.py
+	$(BIN)/python benchmarks/team_speed.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/environments.py
 	$(BIN)/python benchmarks/exports.py

@@ -15,7 +15,7 @@ COMPILED = Budget(steps=100e6, episodes=4e6)
 PYTHON_LINES = 1.3e9
 FEWEST_PYTHON_STEPS, MOST_PYTHON_STEPS = 2e5, 11e6
 FEW_SENSORS, MANY_SENSORS, MOST_FOR_SENSORS = 6, 8, 2.6
-VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.45
+VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.7
 """Shares of the usual budget: for method "q", which has one core, and for keeping structure."""
 
 
