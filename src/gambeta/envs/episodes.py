@@ -150,6 +150,8 @@ class Episodes:
 
     def put(self, row: np.ndarray, action: Any, player: int = 0) -> None:
         """Write a player's action into its row of `buffers.actions`."""
+        if isinstance(action, tuple) and hasattr(action, "_asdict") and not self._picks:
+            action = self._in_order(action._asdict())
         try:
             if self._picks:
                 row[0] = action
@@ -159,6 +161,15 @@ class Episodes:
                 raise ValueError
         except (TypeError, ValueError):
             row[...] = self._numbers_in(action, len(row), player)
+
+    def _in_order(self, given: dict[str, Any]) -> list[Any]:
+        """An exported behaviour's controls, which may be fewer than the world's or in any order."""
+        controls = self.task.world.controls
+        if all(quantity.name in given for quantity in controls) or len(given) < len(controls):
+            values = [given.pop(quantity.name, quantity.rest) for quantity in controls]
+            return values + list(given.values())
+        # Names that Python reserves were changed by the export, and keep the world's order.
+        return list(given.values())
 
     def _numbers_in(self, action: Any, count: int, player: int) -> np.ndarray:
         """An action as an exported behaviour may give it: bare, nested, or with enums by name."""
