@@ -22,8 +22,8 @@ VALUES_ONLY, NUMBERS_ONLY = 0.25, 0.7
 def default_budget(menu: Menu, restructure: bool) -> Budget:
     """The task's own budget, or one that suits its world.
 
-    A Python world gets fewer steps the more lines of Python a step runs, and more if
-    it has many sensors. Counting lines, unlike timing, gives the same on every run.
+    A Python world gets fewer steps the more lines of Python a step runs, and more if it has many
+    sensors. Counting lines, unlike timing, gives the same on every run.
     """
     task = menu.task
     if task.learning.steps is not None:
