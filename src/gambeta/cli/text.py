@@ -16,6 +16,12 @@ def result_text(result: Result) -> str:
     lines = [summary(result.behaviour), "", evaluation_text(result.evaluation, result.references)]
     if result.start:
         lines.append(_difference_line("the start", result.start[1]))
+    teacher = result.references.get("teacher")
+    if teacher and teacher.interval_low > result.score.interval_high:
+        lines.append(
+            "The teacher does clearly better. Allow more conditions or steps, or derive sensors "
+            "that say more directly what matters."
+        )
     lines.append(f"\nLearned from {result.steps:,} steps in {result.seconds:.1f} s.")
     if result.folder:
         lines.append(f"Report: {result.folder / 'report.html'}")
